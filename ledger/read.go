@@ -1,0 +1,148 @@
+package ledger
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"drawdown/internal/textfile"
+)
+
+// BadLine is a line that gave no record.
+type BadLine struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Problem string `json:"problem"`
+	Fix     string `json:"fix"`
+	// CutShort marks an interrupted write. It was never acknowledged, so it changes no figure.
+	CutShort bool `json:"cut_short"`
+}
+
+func badLine(file string, number int, err error) BadLine {
+	bad := BadLine{File: file, Line: number, Problem: err.Error(), Fix: "correct the line in an editor, or delete it if it is no record"}
+	switch {
+	case errors.Is(err, errCutShort):
+		bad.CutShort, bad.Fix = true, "it changes no figure; delete it if you like"
+	case errors.Is(err, errNewerFormat):
+		bad.Fix = "upgrade drawdown"
+	case errors.Is(err, errConflict):
+		bad.Fix = "delete the marker and keep the lines of both sides"
+	}
+	return bad
+}
+
+// Files lists every ledger file under dir, at any depth. A missing folder has none.
+func Files(dir string) ([]string, error) {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var files []string
+	visited := map[string]bool{}
+	var walk func(dir string) error
+	walk = func(dir string) error {
+		real, err := filepath.EvalSymlinks(dir)
+		if err != nil || visited[real] {
+			return err
+		}
+		visited[real] = true
+		entries, err := os.ReadDir(dir)
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			path, mode := filepath.Join(dir, entry.Name()), entry.Type()
+			if mode&fs.ModeSymlink != 0 {
+				target, err := os.Stat(path)
+				if err != nil {
+					continue // dangling, as an editor's lock link is
+				}
+				mode = target.Mode()
+			}
+			if mode.IsRegular() && strings.EqualFold(filepath.Ext(path), ".jsonl") {
+				files = append(files, path)
+			} else if mode.IsDir() && entry.Name() != ".git" {
+				if err := walk(path); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	if err := walk(dir); err != nil {
+		return nil, fmt.Errorf("read the ledger folder: %w", err)
+	}
+	return files, nil
+}
+
+// Contents is a whole ledger in memory.
+type Contents struct {
+	// Standing holds the best-informed line for each key.
+	Standing map[Key]*Line
+	Bad      []BadLine
+	Files    int
+	Lines    int
+}
+
+// Read loads every ledger file under dir.
+func Read(dir string) (*Contents, error) {
+	files, err := Files(dir)
+	if err != nil {
+		return nil, err
+	}
+	c := &Contents{Standing: map[Key]*Line{}, Files: len(files)}
+	for _, file := range files {
+		if err := c.readFile(file); err != nil {
+			return nil, fmt.Errorf("read the ledger: %w", err)
+		}
+	}
+	return c, nil
+}
+
+func (c *Contents) readFile(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	lines := textfile.NewLines(textfile.Decode(bufio.NewReader(f)), maxLineBytes)
+	for number := 1; ; number++ {
+		text, err := lines.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if errors.Is(err, textfile.ErrTooLong) {
+			c.Bad = append(c.Bad, badLine(path, number, errTooLong))
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		if text = trim(text); len(text) == 0 {
+			continue
+		}
+		c.Lines++
+		record, err := Parse(text)
+		if err != nil {
+			if !errors.Is(err, errOtherKind) {
+				c.Bad = append(c.Bad, badLine(path, number, err))
+			}
+			continue
+		}
+		line := &Line{record, bytes.Clone(text)}
+		if standing := c.Standing[line.Key()]; standing == nil || line.Supersedes(standing) {
+			c.Standing[line.Key()] = line
+		}
+	}
+}
+
+// trim drops what is not part of a record: white space, the BOM of a file that was
+// joined to another, and the NULs that a power cut leaves where data never arrived.
+func trim(text []byte) []byte {
+	return bytes.Trim(bytes.TrimPrefix(text, []byte("\ufeff")), " \t\r\n\x00\x1a")
+}

@@ -1,0 +1,63 @@
+package ledger
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+)
+
+// RunLock proves that a run is alive: the system frees it when its process dies, however it dies.
+type RunLock struct{ lock *flock.Flock }
+
+func (w Writer) lockDir() string { return filepath.Join(w.StateDir, "locks") }
+
+// LockRun marks a run as started here. Take it before writing the run's first line.
+func (w Writer) LockRun(id string) (*RunLock, error) {
+	if !filepath.IsLocal(id) || id != filepath.Base(id) {
+		return nil, fmt.Errorf("%q cannot be a run id", id)
+	}
+	if err := os.MkdirAll(w.lockDir(), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(w.lockDir(), id+".lock"))
+	return &RunLock{lock}, lock.Lock()
+}
+
+// Release ends the lock. Call it only once the run's last line is on disk.
+func (l *RunLock) Release() error {
+	// Removing first keeps a reader that saw the run as running from calling it lost.
+	// Windows cannot remove an open file, so it gets a second try.
+	if err := os.Remove(l.lock.Path()); err != nil {
+		return errors.Join(l.lock.Close(), os.Remove(l.lock.Path()))
+	}
+	return l.lock.Close()
+}
+
+// Abandon frees the lock of a run whose last line could not be written, so that it reads as lost.
+func (l *RunLock) Abandon() error { return l.lock.Close() }
+
+// Abandoned lists the runs that were started here and whose lock is free.
+// A lock that cannot be checked counts as held; the run's deadline then decides.
+func (w Writer) Abandoned() []string {
+	entries, _ := os.ReadDir(w.lockDir())
+	var ids []string
+	for _, entry := range entries {
+		id, ok := strings.CutSuffix(entry.Name(), ".lock")
+		if !ok {
+			continue
+		}
+		lock := flock.New(filepath.Join(w.lockDir(), entry.Name()), flock.SetFlag(os.O_RDONLY))
+		if free, _ := lock.TryRLock(); free {
+			// A run that has just ended removes the file before it lets go.
+			if _, err := os.Stat(lock.Path()); err == nil {
+				ids = append(ids, id)
+			}
+			_ = lock.Close()
+		}
+	}
+	return ids
+}

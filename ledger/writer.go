@@ -1,0 +1,157 @@
+package ledger
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"drawdown/internal/atomicfile"
+	"drawdown/internal/textfile"
+)
+
+// Writer appends to a ledger. Any number of processes may write at once.
+type Writer struct {
+	// Dir is the ledger folder.
+	Dir string
+	// StateDir holds what belongs to this installation alone: its writer name and its locks.
+	StateDir string
+}
+
+// Append writes records and returns once they are on disk. If one is invalid, none is written.
+func (w Writer) Append(records ...Record) error {
+	batch := months{}
+	for i := range records {
+		r := &records[i]
+		month := monthOf(r.At)
+		start := len(batch[month])
+		batch[month] = append(r.appendJSON(batch[month]), '\n')
+		err := r.Validate()
+		if len(batch[month])-start > maxLineBytes {
+			err = errTooLong
+		}
+		if err != nil {
+			return fmt.Errorf("%s %.80q: %w", r.Kind, r.ID, err)
+		}
+	}
+	return w.write(batch)
+}
+
+// Copy appends lines byte for byte, so that fields of later builds survive a merge.
+func (w Writer) Copy(lines ...*Line) error {
+	batch := months{}
+	for _, line := range lines {
+		month := monthOf(line.At)
+		batch[month] = append(append(batch[month], line.Text...), '\n')
+	}
+	return w.write(batch)
+}
+
+// months holds whole lines by the folder that they belong in.
+type months map[string][]byte
+
+func monthOf(t time.Time) string { return t.UTC().Format("2006-01") }
+
+func (w Writer) write(batch months) error {
+	if len(batch) == 0 {
+		return nil
+	}
+	if err := w.writeLocked(batch); err != nil {
+		return fmt.Errorf("cannot write to the ledger: %w", err)
+	}
+	return nil
+}
+
+func (w Writer) writeLocked(batch months) error {
+	if err := os.MkdirAll(w.StateDir, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(w.StateDir, "append.lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	name, err := w.name()
+	if err != nil {
+		return err
+	}
+	for _, month := range slices.Sorted(maps.Keys(batch)) {
+		if err := os.MkdirAll(filepath.Join(w.Dir, month), 0o755); err != nil {
+			return err
+		}
+		if err := w.appendTo(filepath.Join(w.Dir, month, name), batch[month]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// name is this installation's file name. It is random, so that it says nothing of the machine.
+func (w Writer) name() (string, error) {
+	path := filepath.Join(w.StateDir, "writer")
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	if name := strings.TrimSpace(string(data)); filepath.IsLocal(name) && name == filepath.Base(name) {
+		return name, nil
+	}
+	name := strings.ToLower(rand.Text()[:10])
+	return name, atomicfile.Write(path, []byte(name+"\n"), 0o600)
+}
+
+func (w Writer) appendTo(stem string, lines []byte) error {
+	f, err := os.OpenFile(stem+".jsonl", os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Size() > 0 {
+		head, last := make([]byte, min(info.Size(), 4)), make([]byte, 1)
+		_, headErr := f.ReadAt(head, 0)
+		_, lastErr := f.ReadAt(last, info.Size()-1)
+		if err := errors.Join(headErr, lastErr); err != nil {
+			return err
+		}
+		if textfile.IsUTF16(head) { // re-saved by an editor; our bytes would be noise in it
+			return w.appendTo(stem+"-utf8", lines)
+		}
+		if last[0] != '\n' { // a crash left half a line; keep ours apart from it
+			lines = append([]byte{'\n'}, lines...)
+		}
+	}
+	if _, err := f.Write(lines); err != nil {
+		return err
+	}
+	if err := f.Sync(); err != nil {
+		return err
+	}
+	if info.Size() == 0 {
+		w.writeGitAttributes()
+		for _, dir := range []string{filepath.Dir(stem), w.Dir, filepath.Dir(w.Dir)} {
+			atomicfile.SyncDir(dir)
+		}
+	}
+	return nil
+}
+
+// writeGitAttributes lets git merge ledgers without conflicts. No record depends on it, so it may fail.
+func (w Writer) writeGitAttributes() {
+	path := filepath.Join(w.Dir, ".gitattributes")
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		_ = atomicfile.Write(path, []byte("*.jsonl merge=union\n"), 0o644)
+	}
+}
