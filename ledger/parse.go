@@ -14,6 +14,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"drawdown/internal/jsonline"
 	"drawdown/pricing"
 )
 
@@ -67,7 +68,7 @@ func checkSyntax(text []byte) error {
 	if len(text) > maxLineBytes {
 		return errTooLong
 	}
-	if tooDeep(text) {
+	if jsonline.TooDeep(text, maxNesting) {
 		return fmt.Errorf("nested deeper than the limit of %d", maxNesting)
 	}
 	isObject := bytes.HasPrefix(text, []byte("{"))
@@ -93,26 +94,6 @@ func checkSyntax(text []byte) error {
 		return errors.New("not JSON: something follows the record on the same line")
 	}
 	return fmt.Errorf("not JSON: %w", err)
-}
-
-func tooDeep(text []byte) bool {
-	if bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) <= maxNesting {
-		return false
-	}
-	depth, inString := 0, false
-	for i := 0; i < len(text) && depth <= maxNesting; i++ {
-		switch c := text[i]; {
-		case c == '"':
-			inString = !inString
-		case inString && c == '\\':
-			i++
-		case !inString && (c == '{' || c == '['):
-			depth++
-		case !inString && (c == '}' || c == ']'):
-			depth--
-		}
-	}
-	return depth > maxNesting
 }
 
 // decoder fills a record field by field, and remembers the first bad value.

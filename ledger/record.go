@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -182,4 +183,16 @@ func orZero[T any](p *T) (value T) {
 		value = *p
 	}
 	return value
+}
+
+// NewQuota is a vendor's reading of one usage window. resetsAt is in Unix seconds, or 0 when not given.
+func NewQuota(service, user string, at time.Time, minutes int64, usedPercent float64, resetsAt int64) Record {
+	r := Record{
+		Kind: KindQuota, ID: fmt.Sprintf("%s:%s:%d:%d", service, user, minutes, at.UnixMilli()), At: at.Truncate(time.Millisecond),
+		Service: service, User: user, WindowMinutes: minutes, UsedPercent: math.Round(usedPercent*100) / 100,
+	}
+	if resetsAt > 0 {
+		r.ResetsAt = time.Unix(resetsAt, 0)
+	}
+	return r
 }

@@ -1,0 +1,140 @@
+package delegate
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"drawdown/ledger"
+	"drawdown/pricing"
+)
+
+const maxRecords = 100_000
+
+// account is a run's ledger lines: what it has recorded, and what is yet to be written.
+type account struct {
+	run       ledger.Record
+	catalog   *pricing.Catalog
+	records   map[ledger.Key]*ledger.Line
+	unwritten map[ledger.Key]ledger.Record
+}
+
+func newAccount(run ledger.Record, catalog *pricing.Catalog) *account {
+	return &account{run: run, catalog: catalog, records: map[ledger.Key]*ledger.Line{}, unwritten: map[ledger.Key]ledger.Record{}}
+}
+
+func (a *account) record(r ledger.Record) error {
+	earlier := a.records[r.Key()]
+	if earlier == nil && len(a.records) >= maxRecords {
+		return fmt.Errorf("a run can have at most %d charges", maxRecords)
+	}
+	if earlier != nil {
+		r.Rev = max(r.Rev, earlier.Rev)
+		if r.At.IsZero() {
+			r.At = earlier.At
+		}
+	}
+	if r.At.IsZero() {
+		r.At = time.Now().Truncate(time.Millisecond)
+	}
+	r.Service, r.User = a.run.Service, a.run.User
+	if r.Kind == ledger.KindCharge {
+		a.attribute(&r)
+	}
+	if len(r.ID)+len(r.Model)+len(r.Tier) > 4*maxLabelBytes {
+		return fmt.Errorf("its id or model is longer than the limit of %d bytes", maxLabelBytes)
+	}
+	if err := r.Validate(); err != nil {
+		return err
+	}
+	line := r.Line()
+	if earlier != nil && bytes.Equal(line.Text, earlier.Text) {
+		return nil
+	}
+	if earlier != nil && !line.Supersedes(earlier) { // the agent's latest word stands
+		r.Rev = max(earlier.Rev, 1) + 1
+		line = r.Line()
+	}
+	a.records[r.Key()], a.unwritten[r.Key()] = &line, r
+	return nil
+}
+
+func (a *account) attribute(charge *ledger.Record) {
+	run := a.run
+	charge.Run, charge.Project, charge.Agent, charge.Tags = run.ID, run.Project, run.Agent, run.Tags
+	charge.Conversation = cmp.Or(charge.Conversation, run.Conversation)
+	charge.Model = cmp.Or(charge.Model, run.Model)
+	if charge.Basis == "" {
+		_ = charge.Estimate(a.catalog) // it stays unknown, and statements say why
+	}
+}
+
+// flush writes what is new. After a failure the records wait for the next try.
+func (a *account) flush(to Ledger) {
+	if len(a.unwritten) > 0 && to.Append(a.waiting()...) == nil {
+		clear(a.unwritten)
+	}
+}
+
+func (a *account) waiting() []ledger.Record {
+	return slices.SortedFunc(maps.Values(a.unwritten), func(a, b ledger.Record) int {
+		return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.ID, b.ID))
+	})
+}
+
+// close returns the lines that end the run.
+func (a *account) close(result Result, complete bool) []ledger.Record {
+	run := a.run
+	run.Status, run.Deadline, run.DurationMS = result.Status, time.Time{}, &result.DurationMS
+	if result.Error != nil {
+		run.ErrorCode = result.Error.Code
+	}
+	if complete {
+		run.Charges = new(int64)
+		for key := range a.records {
+			if key.Kind == ledger.KindCharge {
+				*run.Charges++
+			}
+		}
+	}
+	return append(a.waiting(), run)
+}
+
+// cost is the running total, which a run must know before any statement can.
+func (a *account) cost(complete bool) Cost {
+	var drawn, billed pricing.Money
+	cost, known, allBilled, anyBilled := Cost{Basis: ledger.Reported}, complete, complete, false
+	for _, charge := range a.records {
+		if charge.Kind != ledger.KindCharge || charge.Void {
+			continue
+		}
+		cost.Tokens.Tokens = cost.Tokens.Plus(charge.Tokens)
+		if charge.Billed != nil {
+			billed, anyBilled = min(billed+*charge.Billed, pricing.MaxMoney), true
+		} else {
+			allBilled = false
+		}
+		if charge.Basis == ledger.Unknown {
+			known = false
+			continue
+		}
+		drawn = min(drawn+*charge.Drawn, pricing.MaxMoney)
+		if charge.Basis == ledger.Estimated {
+			cost.Basis, cost.Estimated = ledger.Estimated, min(cost.Estimated+*charge.Drawn, pricing.MaxMoney)
+		}
+	}
+	cost.Tokens.Total = cost.Tokens.Tokens.Total()
+	if !known {
+		cost.Basis = ledger.Unknown
+	}
+	if known || drawn > 0 {
+		cost.Drawn = &drawn
+	}
+	if allBilled || anyBilled && billed > 0 {
+		cost.Billed = &billed
+	}
+	return cost
+}

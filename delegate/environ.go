@@ -1,0 +1,84 @@
+package delegate
+
+import (
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// Environ is an environment, as NAME=value entries. Of two entries for a name, the later counts.
+type Environ []string
+
+// Get returns a variable's value, or "".
+func (e Environ) Get(name string) string {
+	for _, entry := range slices.Backward(e) {
+		if key, value, _ := strings.Cut(entry, "="); sameName(key, name) {
+			return value
+		}
+	}
+	return ""
+}
+
+// Pick returns the named variables that have a value. A name that ends in * is a prefix.
+func (e Environ) Pick(names ...string) Environ {
+	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool {
+		key, value, _ := strings.Cut(entry, "=")
+		return value == "" || !slices.ContainsFunc(names, func(name string) bool {
+			prefix, wild := strings.CutSuffix(name, "*")
+			return sameName(key, name) || wild && strings.HasPrefix(key, prefix)
+		})
+	})
+}
+
+// Base returns what every child gets: PATH, HOME, and the temp, locale, proxy and CA settings.
+func (e Environ) Base() Environ {
+	names := []string{
+		"PATH", "HOME", "TMPDIR", "TMP", "TEMP", "LANG", "LANGUAGE", "LC_*", "TZ",
+		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
+		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE",
+	}
+	if runtime.GOOS == "windows" { // programs there do not start without these
+		names = append(names, "USERPROFILE", "APPDATA", "LOCALAPPDATA", "SystemRoot", "ComSpec", "PATHEXT")
+	}
+	return e.Pick(names...)
+}
+
+func sameName(a, b string) bool {
+	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
+}
+
+// Home is the user's home folder, or "".
+func (e Environ) Home() string {
+	if runtime.GOOS == "windows" {
+		return e.Get("USERPROFILE")
+	}
+	return e.Get("HOME")
+}
+
+// Expand replaces a leading ~ with the home folder.
+func (e Environ) Expand(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~"); ok && e.Home() != "" && (rest == "" || rest[0] == '/' || rest[0] == filepath.Separator) {
+		return filepath.Join(e.Home(), rest)
+	}
+	return path
+}
+
+// Find locates a program: by its path if it has one, else on PATH and then in the extra folders.
+// Relative folders on PATH are skipped, so that a project cannot plant its own.
+func (e Environ) Find(program string, extra ...string) (path string, ok bool) {
+	if program = e.Expand(program); program != filepath.Base(program) {
+		abs, _ := filepath.Abs(program)
+		path, err := exec.LookPath(abs)
+		return path, err == nil
+	}
+	for _, dir := range append(filepath.SplitList(e.Get("PATH")), extra...) {
+		if dir = e.Expand(dir); filepath.IsAbs(dir) {
+			if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
+				return path, true
+			}
+		}
+	}
+	return "", false
+}

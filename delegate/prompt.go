@@ -1,0 +1,41 @@
+package delegate
+
+import "strings"
+
+var roles = map[Mode]string{
+	Agent: "You are a coding agent carrying out a delegated task. Nobody can answer questions while you work, so decide what you must and say what you assumed.",
+	Plan:  "You are a coding agent planning a delegated task. Read what you need and change nothing: your answer is the plan.",
+	Ask:   "You are a coding agent answering a delegated question. Read what you need and change nothing.",
+}
+
+const closing = `When you are done, report briefly:
+- the work performed
+- the files changed
+- the checks run, with their results
+- any unresolved issues`
+
+func (j *Job) compose() string {
+	if j.Raw {
+		return j.Task
+	}
+	sections := []string{roles[j.Mode]}
+	add := func(title, body string) {
+		if body != "" {
+			sections = append(sections, "## "+title+"\n"+body)
+		}
+	}
+	add("Task", j.Task)
+	add("Working directory", j.Dir+"\nWork only inside this directory.")
+	add("Requirements", bullets(j.Requirements))
+	add("Context", strings.Join(j.Context, "\n\n"))
+	add("Where to look", bullets(j.Locations))
+	add("Report", closing)
+	return strings.Join(sections, "\n\n") + "\n"
+}
+
+func bullets(items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return "- " + strings.Join(items, "\n- ")
+}

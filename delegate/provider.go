@@ -1,0 +1,94 @@
+// Package delegate carries out one run: it validates the request, composes the prompt,
+// supervises the agent's process and records what was spent.
+package delegate
+
+import (
+	"context"
+
+	"drawdown/ledger"
+)
+
+// Provider knows how to run one kind of agent.
+type Provider interface {
+	// Prepare checks all that can be checked before a run, and spends nothing. It returns an *Error to refuse.
+	Prepare(ctx context.Context, job *Job) (Session, error)
+}
+
+// Session is the conversation with one agent process. Its methods are never called at the same time.
+type Session interface {
+	// Command is the process to start.
+	Command() Command
+	// Begin is called once the process runs, and sends it the prompt.
+	Begin(link Link)
+	// Receive gets each line of the process's output. The bytes are valid only during the call.
+	Receive(line []byte)
+	// End is called once the process is gone, and records what is left to record.
+	End(exit Exit) Outcome
+}
+
+// Poller is a Session that has work to do a few times a second, such as reading the agent's log.
+type Poller interface{ Poll() }
+
+// Interrupter is a Session with a politer way to stop its agent than SIGINT.
+type Interrupter interface{ Interrupt() }
+
+// Command is a process to start. Its arguments never hold the prompt.
+type Command struct {
+	Path string
+	Args []string
+	// Env is the provider's own variables, which join the few that every child gets.
+	Env Environ
+}
+
+// Link is a session's line to its process and to the run's record. No method blocks.
+type Link interface {
+	// Send writes to the process's standard input.
+	Send(data []byte)
+	// SendJSON writes one value as a line of JSON.
+	SendJSON(value any)
+	// CloseInput closes the standard input, after all that was sent.
+	CloseInput()
+	// Done says that the answer is in; a process that lingers is then stopped.
+	Done()
+	// Identify names the conversation and the model at work. An empty value changes nothing.
+	Identify(conversation, model string)
+	// Count sets the progress counters.
+	Count(toolCalls, outputChars int64)
+	// Record adds a charge or a quota reading, or revises the one with the same id.
+	// A charge with no basis is estimated from its tokens. It fails for a record that the ledger would not take.
+	Record(record ledger.Record) error
+	// Warn passes a remark on to the user.
+	Warn(message string)
+}
+
+// Exit is how a process ended.
+type Exit struct {
+	// Code is -1 when a signal ended it.
+	Code int
+	// Stopped means that drawdown ended it.
+	Stopped bool
+	// Stderr is the tail of its standard error.
+	Stderr string
+}
+
+// Outcome is a session's account of its run.
+type Outcome struct {
+	Text string
+	// Err is nil when the agent finished its job.
+	Err *Error
+	// Complete means that the recorded charges are all that the run spent.
+	Complete bool
+}
+
+// Gate decides whether there is budget for a run.
+type Gate interface {
+	// Admit calls start if the run may begin, and admits no other run until start has returned.
+	// It returns an *Error with CodeOverBudget to refuse.
+	Admit(ctx context.Context, run *ledger.Record, start func() error) (warnings []string, err error)
+}
+
+// Ledger is where a run is recorded. ledger.Writer is one.
+type Ledger interface {
+	Append(records ...ledger.Record) error
+	LockRun(id string) (*ledger.RunLock, error)
+}

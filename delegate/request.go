@@ -1,0 +1,213 @@
+package delegate
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"drawdown/internal/project"
+	"drawdown/ledger"
+	"drawdown/pricing"
+)
+
+// Defaults and limits of a run.
+const (
+	DefaultTimeout        = 15 * time.Minute
+	DefaultMaxResultChars = 60_000
+	MaxPromptBytes        = 4 << 20
+	maxLabelBytes         = 256
+	maxTags               = 64
+)
+
+// Mode says what an agent may do.
+type Mode string
+
+// The modes. Plan and Ask cannot write.
+const (
+	Agent Mode = "agent"
+	Plan  Mode = "plan"
+	Ask   Mode = "ask"
+)
+
+// Request is a job as the user asks for it. Only Task is required.
+type Request struct {
+	Task string
+	// Raw sends the task alone, without the frame around it.
+	Raw                              bool
+	Requirements, Context, Locations []string
+	// Dir defaults to the current directory.
+	Dir     string
+	Model   string
+	Mode    Mode
+	Timeout time.Duration
+	// Project defaults to the name of Dir's git root.
+	Project, User string
+	Tags          map[string]string
+}
+
+// Profile is a provider as the user configured it.
+type Profile struct {
+	Name, Service string
+	Disabled      bool
+	// Command overrides the search for the executable.
+	Command   []string
+	Model     Model
+	LockModel bool
+	PassEnv   []string
+}
+
+// Runner runs jobs on one provider.
+type Runner struct {
+	Provider Provider
+	Profile  Profile
+	Ledger   Ledger
+	Gate     Gate
+	Catalog  *pricing.Catalog
+	// Environ is drawdown's own environment, of which the child gets a few variables.
+	Environ Environ
+	// MaxResultChars defaults to DefaultMaxResultChars.
+	MaxResultChars int
+	// Progress, when set, is called a few times a second. It must not block.
+	Progress func(Progress)
+}
+
+// Job is a request that has passed every check. Nothing has been started or written for it.
+type Job struct {
+	// Request has its defaults filled in, and an absolute Dir.
+	Request
+	ID      string
+	Profile Profile
+	Model   Model
+	Prompt  string
+	Environ Environ
+
+	session Session
+}
+
+// Prepare validates a request and composes its prompt. It returns an *Error to refuse.
+func (r *Runner) Prepare(ctx context.Context, req Request) (*Job, error) {
+	if r.Profile.Disabled {
+		return nil, Errorf(CodeProviderDisabled, "provider %q is disabled in the config", r.Profile.Name)
+	}
+	req.Mode, req.Timeout = cmp.Or(req.Mode, Agent), cmp.Or(req.Timeout, DefaultTimeout)
+	if err := req.validate(); err != nil {
+		return nil, err
+	}
+	job := &Job{Request: req, ID: newRunID(), Profile: r.Profile, Environ: r.Environ}
+	var err error
+	if job.Model, err = r.Profile.choose(req.Model); err != nil {
+		return nil, err
+	}
+	if job.Dir, err = realDir(r.Environ.Expand(req.Dir)); err != nil {
+		return nil, err
+	}
+	job.Project = cmp.Or(req.Project, project.Name(job.Dir, r.Environ.Home()))
+	if job.Prompt = job.compose(); len(job.Prompt) > MaxPromptBytes {
+		return nil, Errorf(CodeInvalidRequest, "the prompt is larger than the limit of %d MiB; send locations rather than content", MaxPromptBytes>>20)
+	}
+	if !utf8.ValidString(job.Prompt) || strings.Contains(job.Prompt, "\x00") {
+		return nil, Errorf(CodeInvalidRequest, "the task or its context is not UTF-8 text")
+	}
+	if job.session, err = r.Provider.Prepare(ctx, job); err != nil {
+		return nil, err
+	}
+	return job, nil
+}
+
+func (r Request) validate() error {
+	switch {
+	case strings.TrimSpace(r.Task) == "":
+		return Errorf(CodeInvalidRequest, "the task is empty")
+	case !slices.Contains([]Mode{Agent, Plan, Ask}, r.Mode):
+		return Errorf(CodeInvalidRequest, "%.40q is not a mode: use agent, plan or ask", r.Mode)
+	case r.Timeout < 0 || r.Timeout > ledger.MaxRunTime:
+		return Errorf(CodeInvalidRequest, "the timeout must be above zero and at most 24h, not %s", r.Timeout)
+	case r.Raw && len(r.Requirements)+len(r.Context)+len(r.Locations) > 0:
+		return Errorf(CodeInvalidRequest, "a raw task is sent alone, so it cannot have requirements, context or locations")
+	case len(r.Tags) > maxTags:
+		return Errorf(CodeInvalidRequest, "a run can have at most %d tags", maxTags)
+	}
+	labels := []string{r.Project, r.User}
+	for name, value := range r.Tags {
+		labels = append(labels, name, value)
+	}
+	for _, label := range labels {
+		if len(label) > maxLabelBytes {
+			return Errorf(CodeInvalidRequest, "%.40q… is too long for a project, user or tag: the limit is %d bytes", label, maxLabelBytes)
+		}
+	}
+	return nil
+}
+
+func (p Profile) choose(requested string) (Model, error) {
+	model, err := ParseModel(cmp.Or(requested, p.Model.String()))
+	if err != nil {
+		return model, Errorf(CodeInvalidRequest, "%s", err)
+	}
+	if p.LockModel && model.String() != p.Model.String() {
+		return model, Errorf(CodeModelLocked, "provider %q is locked to %s, so %s is refused", p.Name, p.Model, model)
+	}
+	return model, nil
+}
+
+func realDir(dir string) (string, error) {
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return "", Errorf(CodeBadDirectory, "the current directory cannot be found: %s", err)
+	}
+	real, err := filepath.EvalSymlinks(abs)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", Errorf(CodeBadDirectory, "the working directory %s does not exist", abs)
+	}
+	var info fs.FileInfo
+	if err == nil {
+		info, err = os.Stat(real)
+	}
+	if err != nil {
+		return "", Errorf(CodeBadDirectory, "the working directory %s cannot be used: %s", abs, err)
+	}
+	if !info.IsDir() {
+		return "", Errorf(CodeBadDirectory, "the working directory %s is not a directory", abs)
+	}
+	return real, nil
+}
+
+// newRunID sorts by time, and has 50 random bits so that a team's ids do not collide.
+func newRunID() string {
+	return "run_" + strconv.FormatInt(time.Now().Unix(), 36) + strings.ToLower(rand.Text()[:10])
+}
+
+// Executable finds the provider's program: the configured command, else the first of names
+// that is on PATH or in the extra folders. install says how to get it.
+func (j *Job) Executable(names, extra []string, install string) (Command, error) {
+	if command := j.Profile.Command; len(command) > 0 {
+		path, ok := j.Environ.Find(command[0])
+		if !ok {
+			return Command{}, Errorf(CodeProviderNotFound, "provider %q: its command %s is missing or not executable", j.Profile.Name, command[0])
+		}
+		return Command{Path: path, Args: slices.Clone(command[1:])}, nil
+	}
+	for _, folders := range [][]string{nil, extra} {
+		for _, name := range names {
+			if path, ok := j.Environ.Find(name, folders...); ok {
+				return Command{Path: path}, nil
+			}
+		}
+	}
+	return Command{}, Errorf(CodeProviderNotFound, "provider %q: %s was not found; %s, or set `command` under [provider.%[1]s]",
+		j.Profile.Name, strings.Join(names, " or "), install)
+}
+
+// ChildEnviron is the whole environment of a process that the job starts.
+func (j *Job) ChildEnviron(command Command) Environ {
+	return slices.Concat(j.Environ.Base(), j.Environ.Pick(j.Profile.PassEnv...), command.Env)
+}

@@ -1,0 +1,140 @@
+package delegate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"drawdown/ledger"
+	"drawdown/ledger/statement"
+	"drawdown/pricing"
+)
+
+// Progress is a run's counters. It never holds any of the transcript.
+type Progress struct {
+	Elapsed                time.Duration
+	ToolCalls, OutputChars int64
+	Cost
+}
+
+// Cost is what a run is known to have spent. While Basis is unknown, Drawn is a floor.
+type Cost struct {
+	Tokens statement.Tokens `json:"tokens"`
+	Basis  ledger.Basis     `json:"basis"`
+	Drawn  *pricing.Money   `json:"drawn"`
+	// Estimated is the part of Drawn that is an estimate.
+	Estimated pricing.Money  `json:"estimated"`
+	Billed    *pricing.Money `json:"billed"`
+}
+
+// Result is how a run ended.
+type Result struct {
+	ID     string        `json:"id"`
+	OK     bool          `json:"ok"`
+	Status ledger.Status `json:"status"`
+	Text   string        `json:"result"`
+	// Truncated means that Text was cut at the limit.
+	Truncated    bool   `json:"truncated"`
+	Provider     string `json:"provider"`
+	Model        string `json:"model"`
+	Mode         Mode   `json:"mode"`
+	Dir          string `json:"cwd"`
+	Conversation string `json:"conversation"`
+	DurationMS   int64  `json:"duration_ms"`
+	// ExitCode is the agent's own; nil when it never started or a signal ended it.
+	ExitCode *int   `json:"exit_code"`
+	Error    *Error `json:"error"`
+	Stderr   string `json:"stderr"`
+	Cost
+	Warnings []string `json:"warnings"`
+}
+
+// Record is the job's ledger line before it starts.
+func (j *Job) Record() ledger.Record {
+	return ledger.Record{
+		Kind: ledger.KindRun, ID: j.ID, Service: j.Profile.Service, Provider: j.Profile.Name, Status: ledger.Running,
+		Model: j.Model.ID, Tier: j.Model.Tier(), Mode: string(j.Mode), Project: j.Project, User: j.User, Tags: j.Tags,
+	}
+}
+
+// Run carries out a prepared job, until it ends, times out or ctx is cancelled.
+// An error means that nothing was started. A run that started has a Result, however it ended.
+func (r *Runner) Run(ctx context.Context, job *Job) (Result, error) {
+	record := job.Record()
+	var lock *ledger.RunLock
+	warnings, err := r.Gate.Admit(ctx, &record, func() (err error) {
+		if ctx.Err() != nil {
+			return Errorf(CodeCancelled, "cancelled before the run began")
+		}
+		record.At = time.Now().Truncate(time.Millisecond)
+		record.Deadline = record.At.Add(job.Timeout)
+		// The line is on disk before the child starts, so that no crash can hide a paid run.
+		if lock, err = r.Ledger.LockRun(job.ID); err == nil {
+			if err = r.Ledger.Append(record); err != nil {
+				err = errors.Join(err, lock.Release())
+			}
+		}
+		if err != nil {
+			return Errorf(CodeLedgerUnwritable, "the run was not started, as it could not be recorded: %s", err)
+		}
+		return nil
+	})
+	if err != nil {
+		return Result{}, err
+	}
+
+	s := &supervisor{runner: r, job: job, account: newAccount(record, r.Catalog), warnings: warnings}
+	outcome, exit := s.supervise(ctx)
+	result := s.result(outcome, exit)
+	if err := r.Ledger.Append(s.account.close(result, outcome.Complete)...); err != nil {
+		result.Warnings = append(result.Warnings, "the end of the run is not recorded, so it will read as lost: "+err.Error())
+		_ = lock.Abandon()
+	} else {
+		_ = lock.Release() // the run is recorded, so a lock file left behind changes nothing
+	}
+	return result, nil
+}
+
+func (s *supervisor) result(outcome Outcome, exit *Exit) Result {
+	run := s.account.run
+	result := Result{
+		ID: run.ID, Status: ledger.Completed, Provider: run.Provider, Model: run.Model, Mode: s.job.Mode, Dir: s.job.Dir,
+		Conversation: run.Conversation, DurationMS: time.Since(run.At).Milliseconds(),
+		Error: cmp.Or(s.stopCause, outcome.Err), Cost: s.account.cost(outcome.Complete), Warnings: append([]string{}, s.warnings...),
+	}
+	result.Text, result.Truncated = cut(outcome.Text, cmp.Or(s.runner.MaxResultChars, DefaultMaxResultChars))
+	if exit != nil {
+		result.Stderr = exit.Stderr
+		if exit.Code >= 0 {
+			result.ExitCode = &exit.Code
+		}
+	}
+	if result.Error == nil {
+		result.OK = true
+		return result
+	}
+	result.Error.Message, _ = cut(result.Error.Message, maxMessageChars)
+	switch result.Error.Code {
+	case CodeTimedOut:
+		result.Status = ledger.TimedOut
+	case CodeCancelled:
+		result.Status = ledger.Cancelled
+	default:
+		result.Status = ledger.Failed
+	}
+	return result
+}
+
+const maxMessageChars = 2000
+
+// cut keeps the first limit characters.
+func cut(text string, limit int) (string, bool) {
+	count := 0
+	for i := range text {
+		if count++; count > limit {
+			return text[:i], true
+		}
+	}
+	return text, false
+}

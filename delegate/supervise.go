@@ -1,0 +1,172 @@
+package delegate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"drawdown/internal/child"
+	"drawdown/ledger"
+)
+
+const (
+	tick = 200 * time.Millisecond
+	// linger is how long a process may outlive its answer.
+	linger = 3 * time.Second
+	// patience is how long a polite interrupt gets before SIGTERM, and grace how long that gets before SIGKILL.
+	patience    = 2 * time.Second
+	grace       = 3 * time.Second
+	maxWarnings = 20
+)
+
+// supervisor watches one process. It is its session's Link.
+type supervisor struct {
+	runner  *Runner
+	job     *Job
+	process *child.Process
+
+	// mu is held during every call of the session, and so during every call of the Link.
+	mu        sync.Mutex
+	account   *account
+	warnings  []string
+	flushed   time.Time
+	answered  time.Time
+	stopCause *Error
+	stopping  time.Time
+	signals   int
+}
+
+// supervise runs the process to its end. The exit is nil when it could not be started.
+func (s *supervisor) supervise(ctx context.Context) (Outcome, *Exit) {
+	session, command := s.job.session, s.job.session.Command()
+	s.mu.Lock()
+	process, err := child.Start(child.Spec{
+		Path: command.Path, Args: command.Args, Dir: s.job.Dir, Env: s.job.ChildEnviron(command),
+		Line: func(line []byte) { s.locked(func() { session.Receive(line) }) },
+	})
+	if err != nil {
+		s.mu.Unlock()
+		return Outcome{Err: Errorf(CodeProviderNotFound, "the agent could not be started: %s", err), Complete: true}, nil
+	}
+	s.process = process
+	session.Begin(s)
+	s.mu.Unlock()
+
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for cancelled := ctx.Done(); ; {
+		select {
+		case <-cancelled:
+			cancelled = nil
+			cause, ok := errors.AsType[*Error](context.Cause(ctx))
+			if !ok {
+				cause = Errorf(CodeCancelled, "the run was cancelled")
+			}
+			s.locked(func() { s.stop(cause) })
+		case <-ticker.C:
+			s.locked(s.look)
+		case <-process.Exited():
+			status := process.Finish(grace)
+			if status.SkippedLines > 0 {
+				s.Warn("the agent printed a line too long to read, which was skipped")
+			}
+			exit := Exit{Code: status.Code, Stopped: !s.stopping.IsZero(), Stderr: status.Stderr}
+			return session.End(exit), &exit
+		}
+	}
+}
+
+func (s *supervisor) locked(work func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	work()
+	if len(s.account.unwritten) > 0 && time.Since(s.flushed) >= tick {
+		s.account.flush(s.runner.Ledger)
+		s.flushed = time.Now()
+	}
+}
+
+// look does what is due: polling, progress, the timeout, and the next step of a stop.
+func (s *supervisor) look() {
+	if poller, ok := s.job.session.(Poller); ok {
+		poller.Poll()
+	}
+	run := s.account.run
+	if s.runner.Progress != nil {
+		s.runner.Progress(Progress{time.Since(run.At), run.ToolCalls, run.OutputChars, s.account.cost(len(s.account.records) > 0)})
+	}
+	switch since := time.Since(s.stopping); {
+	case s.signals == 0 && time.Now().After(run.Deadline):
+		s.stop(Errorf(CodeTimedOut, "the run was stopped at its timeout of %s", s.job.Timeout))
+	case s.signals == 0 && !s.answered.IsZero() && time.Since(s.answered) > linger:
+		s.stop(nil)
+	case s.signals == 1 && since > patience:
+		s.signals++
+		s.process.Terminate()
+	case s.signals == 2 && since > patience+grace:
+		s.signals++
+		s.process.Kill()
+	}
+}
+
+// stop begins to end the process. A run whose answer is already in keeps it, whatever the cause.
+func (s *supervisor) stop(cause *Error) {
+	if s.signals > 0 {
+		return
+	}
+	if s.answered.IsZero() {
+		s.stopCause = cause
+	}
+	s.signals, s.stopping = 1, time.Now()
+	if polite, ok := s.job.session.(Interrupter); ok && s.answered.IsZero() {
+		polite.Interrupt()
+	} else {
+		s.process.Interrupt()
+	}
+}
+
+func (s *supervisor) Send(data []byte) { s.process.Send(data) }
+
+func (s *supervisor) SendJSON(value any) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		s.stop(Failure(CodeAgentFailed, err.Error()))
+		return
+	}
+	s.Send(append(data, '\n'))
+}
+
+func (s *supervisor) CloseInput() { s.process.CloseInput() }
+
+func (s *supervisor) Done() {
+	if s.answered.IsZero() {
+		s.answered = time.Now()
+	}
+	s.CloseInput()
+}
+
+func (s *supervisor) Identify(conversation, model string) {
+	run := &s.account.run
+	if conversation != "" && len(conversation) <= maxLabelBytes {
+		run.Conversation = conversation
+	}
+	if model != "" && len(model) <= maxLabelBytes {
+		run.Model = model
+	}
+}
+
+func (s *supervisor) Count(toolCalls, outputChars int64) {
+	const most = 1e12 // what the ledger takes
+	s.account.run.ToolCalls, s.account.run.OutputChars = min(max(toolCalls, 0), most), min(max(outputChars, 0), most)
+}
+
+func (s *supervisor) Record(record ledger.Record) error { return s.account.record(record) }
+
+func (s *supervisor) Warn(message string) {
+	if message, _ = cut(message, maxMessageChars); len(s.warnings) < maxWarnings && !slices.Contains(s.warnings, message) {
+		s.warnings = append(s.warnings, message)
+	}
+}

@@ -1,0 +1,179 @@
+package claude
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"drawdown/delegate"
+	"drawdown/internal/jsonline"
+	"drawdown/internal/words"
+	"drawdown/ledger"
+)
+
+// session reads progress and the answer from the CLI's output, and charges from its log.
+// The output alone would not do: it has placeholders for output counts, and misses subagents' last calls.
+type session struct {
+	job     *delegate.Job
+	command delegate.Command
+	log     *sessionLog
+	link    delegate.Link
+
+	toolCalls, outputChars int64
+	result                 gjson.Result
+	// reported is what the results say that this process spent.
+	reported  modelUsage
+	charges   map[string]ledger.Record
+	apiError  string
+	rejected  bool
+	streaming bool
+	// doubt is set once something was paid for that cannot be counted.
+	doubt bool
+}
+
+func (s *session) Command() delegate.Command { return s.command }
+
+func (s *session) Begin(link delegate.Link) {
+	s.link, s.reported, s.charges = link, modelUsage{}, map[string]ledger.Record{}
+	link.Identify(s.log.id, "")
+	link.SendJSON(map[string]any{"type": "user", "message": map[string]string{"role": "user", "content": s.job.Prompt}})
+}
+
+func (s *session) Receive(line []byte) {
+	event := jsonline.Parse(line)
+	switch event.Get("type").Str {
+	case "system":
+		if event.Get("subtype").Str == "init" {
+			s.link.Identify("", event.Get("model").Str)
+		}
+	case "stream_event":
+		s.stream(event)
+	case "assistant":
+		s.apiError = event.Get("error").Str
+		s.toolCalls += int64(len(event.Get(`message.content.#(type=="tool_use")#`).Array()))
+	case "rate_limit_event":
+		s.quota(event.Get("rate_limit_info"))
+	case "result":
+		s.result = event
+		s.doubt = s.doubt || strings.HasPrefix(event.Get("terminal_reason").Str, "aborted")
+		s.reported.addReport(event.Get("model_usage_since_last_result"))
+		// Not Done: a background subagent may still be at work, and the CLI exits once all have ended.
+		s.link.CloseInput()
+	}
+	s.link.Count(s.toolCalls, s.outputChars)
+}
+
+func (s *session) stream(event gjson.Result) {
+	if event.Get("parent_tool_use_id").Str != "" {
+		return
+	}
+	switch event.Get("event.type").Str {
+	case "message_start":
+		s.doubt = s.doubt || s.streaming // the one before broke off, and is being retried
+		s.streaming = true
+	case "content_block_delta":
+		s.outputChars += int64(utf8.RuneCountInString(event.Get("event.delta.text").Str))
+	case "message_delta":
+		s.streaming = false
+	}
+}
+
+var windowMinutes = map[string]int64{"five_hour": 5 * 60, "seven_day": 7 * 24 * 60}
+
+func (s *session) quota(info gjson.Result) {
+	s.rejected = info.Get("status").Str == "rejected"
+	for name, minutes := range windowMinutes {
+		window := info.Get("unifiedWindows." + name)
+		if used := window.Get("utilization"); used.Type == gjson.Number {
+			reading := ledger.NewQuota(Service, s.job.User, time.Now(), minutes, used.Num*100, window.Get("resetsAt").Int())
+			_ = s.link.Record(reading) // a reading that makes no sense carries no money, and can go
+		}
+	}
+}
+
+func (s *session) Poll() {
+	calls, err := s.log.read()
+	if err != nil {
+		s.cannotCount(err)
+	}
+	for _, call := range calls {
+		s.charge(call)
+	}
+}
+
+func (s *session) charge(charge ledger.Record) {
+	s.charges[charge.ID] = charge
+	if err := s.link.Record(charge); err != nil {
+		s.cannotCount(err)
+	}
+}
+
+func (s *session) cannotCount(err error) {
+	s.doubt = true
+	s.link.Warn("part of Claude Code's log could not be read, so the cost is a floor: " + err.Error())
+}
+
+func (s *session) End(exit delegate.Exit) delegate.Outcome {
+	s.Poll()
+	for _, charge := range s.log.unlogged() {
+		s.charge(charge)
+	}
+	if !s.result.Exists() {
+		return delegate.Outcome{Err: exit.Failure(), Complete: !exit.Stopped && exit.Code > 0 && s.log.main == "" && !s.streaming && s.outputChars+s.toolCalls == 0}
+	}
+	s.chargeWhatTheLogLacks()
+	outcome := delegate.Outcome{Complete: !s.doubt && !s.streaming}
+	if s.result.Get("is_error").Bool() { // neither the subtype nor the exit status says so reliably
+		outcome.Err = s.failure()
+		return outcome
+	}
+	outcome.Text = s.result.Get("result").Str
+	if denied := s.result.Get("permission_denials.#").Int(); denied > 0 {
+		s.link.Warn(fmt.Sprintf("Claude Code denied the agent %s, so the work may be unfinished", words.Plural(denied, "tool call")))
+	}
+	if exit.Code != 0 && !exit.Stopped {
+		outcome.Err = exit.Failure()
+	}
+	return outcome
+}
+
+// chargeWhatTheLogLacks covers a CLI that logs placeholders, or nothing at all.
+func (s *session) chargeWhatTheLogLacks() {
+	if len(s.reported) == 0 && !s.result.Get("model_usage_since_last_result").Exists() {
+		s.reported.addReport(s.result.Get("modelUsage")) // old versions total by process
+	}
+	logged := modelUsage{}
+	for _, charge := range s.charges {
+		logged.addCall(&charge)
+	}
+	lacking := s.reported.beyond(logged)
+	for _, model := range slices.Sorted(maps.Keys(lacking)) {
+		s.charge(ledger.Record{
+			Kind: ledger.KindCharge, ID: unloggedPrefix + s.job.ID + ":" + model, Model: model,
+			Tokens: lacking[model].Tokens, WebSearches: lacking[model].Searches, Summed: true,
+		})
+	}
+}
+
+var failureCodes = map[string]string{
+	"authentication_failed": delegate.CodeBadKey,
+	"oauth_org_not_allowed": delegate.CodePlanRequired,
+	"billing_error":         delegate.CodeAllowanceUsedUp,
+	"rate_limit":            delegate.CodeRateLimited,
+	"model_not_found":       delegate.CodeModelUnavailable,
+	"server_error":          delegate.CodeServiceError,
+}
+
+func (s *session) failure() *delegate.Error {
+	code := failureCodes[s.apiError]
+	if code == delegate.CodeRateLimited && s.rejected {
+		code = delegate.CodeAllowanceUsedUp
+	}
+	return delegate.Failure(code, cmp.Or(s.result.Get("result").Str, s.result.Get("errors.0").Str, s.result.Get("subtype").Str))
+}

@@ -1,0 +1,141 @@
+// Package exec runs any program that speaks drawdown's line protocol, which docs/exec.md describes.
+package exec
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"drawdown/delegate"
+	"drawdown/internal/jsonline"
+	"drawdown/ledger"
+	"drawdown/pricing"
+)
+
+// Provider runs the command that the user configured.
+type Provider struct{}
+
+// Prepare finds the command.
+func (Provider) Prepare(_ context.Context, job *delegate.Job) (delegate.Session, error) {
+	command, err := job.Executable(nil, nil, "")
+	if err != nil {
+		return nil, err
+	}
+	return &session{job: job, command: command}, nil
+}
+
+type request struct {
+	Run          string         `json:"run"`
+	Prompt       string         `json:"prompt"`
+	Dir          string         `json:"cwd"`
+	Mode         delegate.Mode  `json:"mode"`
+	Model        delegate.Model `json:"model"`
+	Conversation string         `json:"conversation"`
+}
+
+type usageEvent struct {
+	Model       string          `json:"model"`
+	Tier        *string         `json:"tier"`
+	Tokens      pricing.Tokens  `json:"tokens"`
+	WebSearches int64           `json:"web_searches"`
+	Drawn       *pricing.Money  `json:"drawn"`
+	Billed      *pricing.Money  `json:"billed"`
+	Pending     bool            `json:"pending"`
+	Summed      bool            `json:"summed"`
+}
+
+type resultEvent struct {
+	OK       bool            `json:"ok"`
+	Text     string          `json:"text"`
+	Error    json.RawMessage `json:"error"`
+	Complete *bool           `json:"complete"`
+}
+
+type session struct {
+	job      *delegate.Job
+	command  delegate.Command
+	link     delegate.Link
+	result   *resultEvent
+	usages   int
+	unusable bool
+}
+
+func (s *session) Command() delegate.Command { return s.command }
+
+func (s *session) Begin(link delegate.Link) {
+	s.link = link
+	link.SendJSON(request{Run: s.job.ID, Prompt: s.job.Prompt, Dir: s.job.Dir, Mode: s.job.Mode, Model: s.job.Model})
+}
+
+func (s *session) Receive(line []byte) {
+	event := jsonline.Parse(line)
+	switch event.Get("type").Str {
+	case "started":
+		s.link.Identify(event.Get("conversation").Str, event.Get("model").Str)
+	case "progress":
+		s.link.Count(event.Get("tool_calls").Int(), event.Get("output_chars").Int())
+	case "usage":
+		s.usages++
+		if err := s.charge(line); err != nil {
+			s.unusable = true
+			s.link.Warn("a usage line could not be recorded, so the cost is a floor: " + err.Error())
+		}
+	case "result":
+		var result resultEvent
+		if err := json.Unmarshal(line, &result); err != nil {
+			s.link.Warn("the result line could not be read: " + err.Error())
+			return
+		}
+		s.result = &result
+		s.link.Done()
+	}
+}
+
+func (s *session) charge(line []byte) error {
+	var usage usageEvent
+	if err := json.Unmarshal(line, &usage); err != nil {
+		if typeErr, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return fmt.Errorf("its %s cannot be %s", typeErr.Field, typeErr.Value)
+		}
+		return err
+	}
+	id := cmp.Or(jsonline.Parse(line).Get("id").String(), fmt.Sprint("#", s.usages))
+	charge := ledger.Record{
+		Kind: ledger.KindCharge, ID: "exec:" + s.job.ID + ":" + id, Model: usage.Model,
+		Tokens: usage.Tokens, WebSearches: usage.WebSearches, Billed: usage.Billed, Summed: usage.Summed,
+	}
+	if usage.Tier != nil {
+		charge.Tier = *usage.Tier
+	} else if usage.Model == "" || usage.Model == s.job.Model.ID {
+		charge.Tier = s.job.Model.Tier()
+	}
+	if usage.Drawn != nil {
+		charge.Basis, charge.Drawn = ledger.Reported, usage.Drawn
+	} else if usage.Pending {
+		charge.Basis, charge.Pending = ledger.Unknown, true
+	}
+	return s.link.Record(charge)
+}
+
+func (s *session) End(exit delegate.Exit) delegate.Outcome {
+	if s.result == nil {
+		return delegate.Outcome{Err: exit.Failure()}
+	}
+	outcome := delegate.Outcome{Text: s.result.Text, Complete: s.usages > 0}
+	if s.result.Complete != nil {
+		outcome.Complete = *s.result.Complete
+	}
+	outcome.Complete = outcome.Complete && !s.unusable
+	if !s.result.OK {
+		var failure delegate.Error
+		if json.Unmarshal(s.result.Error, &failure) != nil {
+			_ = json.Unmarshal(s.result.Error, &failure.Message) // a bare string, or nothing
+		}
+		outcome.Err = delegate.Failure(failure.Code, failure.Message)
+	} else if exit.Code != 0 && !exit.Stopped {
+		outcome.Err = exit.Failure()
+	}
+	return outcome
+}

@@ -1,0 +1,156 @@
+// Package app holds the use cases that the command line, the dashboard and the servers share.
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+	"time"
+
+	"drawdown/delegate"
+	"drawdown/internal/budget"
+	"drawdown/internal/config"
+	"drawdown/internal/query"
+	"drawdown/ledger"
+	"drawdown/ledger/statement"
+	"drawdown/pricing"
+)
+
+// Options are the settings that every command takes.
+type Options struct {
+	Environ delegate.Environ
+	// ConfigFile and LedgerDir replace the usual ones.
+	ConfigFile, LedgerDir string
+	// AsOf is an instant to pretend that it is, as ParseTime reads it.
+	AsOf string
+}
+
+// App is drawdown, set up for one user. Making one opens no database and writes nothing.
+type App struct {
+	Paths   config.Paths
+	Config  config.Config
+	Catalog *pricing.Catalog
+	Environ delegate.Environ
+	asOf    time.Time
+}
+
+// Locate finds drawdown's files.
+func Locate(opts Options) (config.Paths, error) {
+	paths, err := config.FindPaths(opts.Environ)
+	if err == nil && opts.ConfigFile != "" {
+		paths.Config, err = filepath.Abs(opts.Environ.Expand(opts.ConfigFile))
+	}
+	if err == nil && opts.LedgerDir != "" {
+		paths.Ledger, err = filepath.Abs(opts.Environ.Expand(opts.LedgerDir))
+	}
+	if info, statErr := os.Stat(paths.Ledger); statErr == nil && !info.IsDir() {
+		err = fmt.Errorf("the ledger %s is a file, but must be the folder that holds its .jsonl files", paths.Ledger)
+	}
+	return paths, err
+}
+
+// New reads the config.
+func New(opts Options) (*App, error) {
+	paths, err := Locate(opts)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := config.Load(paths.Config, opts.ConfigFile != "", Builtins())
+	if err != nil {
+		return nil, err
+	}
+	a := &App{Paths: paths, Config: settings, Catalog: pricing.NewCatalog(settings.Rates...), Environ: opts.Environ}
+	if opts.AsOf != "" {
+		if a.asOf, _, err = a.ParseTime(opts.AsOf); err != nil {
+			return nil, fmt.Errorf("--as-of: %w", err)
+		}
+	}
+	return a, nil
+}
+
+// Now is the present, or the instant pretended, in the user's time zone.
+func (a *App) Now() time.Time {
+	return cmp.Or(a.asOf, time.Now().Truncate(time.Millisecond)).In(a.Config.Zone)
+}
+
+// ParseTime reads an RFC 3339 time, or a date with an optional time in the user's zone.
+func (a *App) ParseTime(text string) (t time.Time, dateOnly bool, err error) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, text, a.Config.Zone); err == nil && t.Year() >= 2000 && t.Year() < 2200 {
+			return t.In(a.Config.Zone), layout == time.DateOnly, nil
+		}
+	}
+	return t, false, fmt.Errorf("%.40q is not a time from 2000 to 2199, such as 2026-12-16 or 2026-12-16T12:00:00Z", text)
+}
+
+// User is whose charges are recorded here.
+func (a *App) User() string {
+	if name := cmp.Or(a.Config.User, a.Environ.Get("USER"), a.Environ.Get("LOGNAME")); name != "" {
+		return name
+	}
+	if account, err := user.Current(); err == nil {
+		return account.Username
+	}
+	return ""
+}
+
+// Writer appends to the ledger.
+func (a *App) Writer() ledger.Writer {
+	return ledger.Writer{Dir: a.Paths.Ledger, StateDir: a.Paths.State}
+}
+
+// Reading is the ledger, opened at one instant. Close it when done.
+type Reading struct {
+	budget.Book
+	db   *query.DB
+	view *query.View
+}
+
+// Read opens the ledger as it is now.
+func (a *App) Read(ctx context.Context) (*Reading, error) {
+	db, err := query.Open(ctx, a.Paths.Ledger)
+	if err != nil {
+		return nil, err
+	}
+	moment := query.Moment{Now: a.Now(), Pretend: !a.asOf.IsZero(), Abandoned: a.Writer().Abandoned()}
+	for _, plan := range a.Config.Plans {
+		if plan.Metered {
+			moment.Metered = append(moment.Metered, plan.Filter)
+		}
+	}
+	view, err := db.At(ctx, moment)
+	if err != nil {
+		_ = db.Close()
+		return nil, err
+	}
+	return &Reading{budget.Book{Sums: view, Plans: a.Config.Plans, Catalog: a.Catalog, Now: moment.Now}, db, view}, nil
+}
+
+// Close frees the reading. Nothing was written, so nothing can fail to be.
+func (r *Reading) Close() { _, _ = r.view.Close(), r.db.Close() }
+
+// Statement computes the figures for a request.
+func (a *App) Statement(ctx context.Context, req budget.Request) (statement.Statement, error) {
+	r, err := a.Read(ctx)
+	if err != nil {
+		return statement.Statement{}, err
+	}
+	defer r.Close()
+	return r.Statement(ctx, req)
+}
+
+// Check runs the gate. A ledger with nothing in it is more likely a wrong path than a thrifty team.
+func (a *App) Check(ctx context.Context, pools []string, limits budget.Limits, allowEmpty bool) (statement.Verdict, error) {
+	r, err := a.Read(ctx)
+	if err != nil {
+		return statement.Verdict{}, err
+	}
+	defer r.Close()
+	if r.db.Empty() && !allowEmpty {
+		return statement.Verdict{}, fmt.Errorf("the ledger %s is missing or empty; pass --allow-empty if that is expected", a.Paths.Ledger)
+	}
+	return r.Check(ctx, pools, limits)
+}

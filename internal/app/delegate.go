@@ -1,0 +1,151 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"drawdown/delegate"
+	"drawdown/internal/budget"
+	"drawdown/internal/words"
+	"drawdown/ledger"
+	"drawdown/ledger/statement"
+)
+
+// Delegation is a request for a run, with the choices that only the app can act on.
+type Delegation struct {
+	delegate.Request
+	Provider string
+}
+
+// Prepared is a run that has passed validation, and can be started.
+type Prepared struct {
+	*delegate.Job
+	app    *App
+	runner *delegate.Runner
+}
+
+// RunResult is how a run ended, and what it left in its pools.
+type RunResult struct {
+	delegate.Result
+	Pools []statement.Pool `json:"pools"`
+}
+
+// Prepare validates a delegation. It starts nothing and writes nothing.
+func (a *App) Prepare(ctx context.Context, d Delegation) (*Prepared, error) {
+	if !a.asOf.IsZero() {
+		return nil, delegate.Errorf(delegate.CodeInvalidRequest, "a run happens now, so it cannot take --as-of")
+	}
+	name, err := a.providerName(d.Provider)
+	if err != nil {
+		return nil, err
+	}
+	settings := a.Config.Providers[name]
+	runner := &delegate.Runner{
+		Provider: providerTypes[settings.Type].provider(a, settings), Profile: settings.Profile,
+		Ledger: a.Writer(), Gate: gate{a}, Catalog: a.Catalog, Environ: a.Environ, MaxResultChars: a.Config.MaxResultChars,
+	}
+	d.Timeout, d.User = cmp.Or(d.Timeout, a.Config.Timeout), a.User()
+	job, err := runner.Prepare(ctx, d.Request)
+	if err != nil {
+		return nil, err
+	}
+	return &Prepared{job, a, runner}, nil
+}
+
+// providerName never guesses between several: that would be choosing whose money to spend.
+func (a *App) providerName(requested string) (string, error) {
+	if name := cmp.Or(requested, a.Config.DefaultProvider); name != "" {
+		if _, known := a.Config.Providers[name]; !known {
+			return "", delegate.Errorf(delegate.CodeProviderNotFound, "%s", a.Config.NoSuchProvider(name))
+		}
+		return name, nil
+	}
+	names := slices.Sorted(maps.Keys(a.Config.Providers))
+	configured := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return !a.Config.Providers[name].Configured || a.Config.Providers[name].Disabled
+	})
+	if len(configured) == 1 {
+		return configured[0], nil
+	}
+	return "", delegate.Errorf(delegate.CodeInvalidRequest, "choose a provider (%s) with --provider, or set `provider` under [delegate] in the config", words.List(names, "or"))
+}
+
+// Run carries out the run. An error means that nothing was started.
+func (p *Prepared) Run(ctx context.Context, progress func(delegate.Progress)) (RunResult, error) {
+	p.runner.Progress = progress
+	result, err := p.runner.Run(ctx, p.Job)
+	if err != nil {
+		return RunResult{}, err
+	}
+	run := RunResult{Result: result, Pools: []statement.Pool{}}
+	if err := p.addPools(context.WithoutCancel(ctx), &run); err != nil {
+		run.Warnings = append(run.Warnings, "what is left could not be worked out: "+err.Error())
+	}
+	return run, nil
+}
+
+func (p *Prepared) addPools(ctx context.Context, run *RunResult) error {
+	r, err := p.app.Read(ctx)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	record := p.Record()
+	record.Model = run.Model
+	pools, err := r.PoolsOf(ctx, &record)
+	if err != nil {
+		return err
+	}
+	run.Pools = pools
+	if run.Billed == nil && slices.ContainsFunc(pools, func(p statement.Pool) bool { return p.Metered }) {
+		run.Billed = run.Drawn
+	}
+	return nil
+}
+
+// gate admits one run at a time, so that each sees the reserves of those before it.
+type gate struct{ app *App }
+
+func (g gate) Admit(ctx context.Context, run *ledger.Record, start func() error) ([]string, error) {
+	if len(budget.Guarding(g.app.Config.Plans, run)) == 0 {
+		return nil, start()
+	}
+	lock, err := g.app.lock(ctx, "gate")
+	if ctx.Err() != nil {
+		return nil, start() // which refuses a cancelled run
+	}
+	if err != nil {
+		return nil, delegate.Errorf(delegate.CodeLedgerUnwritable, "the run was not started, as the gate could not be locked: %s", err)
+	}
+	defer lock.Close()
+	r, err := g.app.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	admission, err := r.Admit(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	if admission.Refusal != "" {
+		return nil, delegate.Errorf(delegate.CodeOverBudget, "%s.", admission.Refusal)
+	}
+	return admission.Warnings, start()
+}
+
+// lock waits for one of this installation's named locks.
+func (a *App) lock(ctx context.Context, name string) (*flock.Flock, error) {
+	if err := os.MkdirAll(a.Paths.State, 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(a.Paths.State, name+".lock"))
+	_, err := lock.TryLockContext(ctx, 5*time.Millisecond)
+	return lock, err
+}

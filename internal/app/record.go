@@ -1,0 +1,94 @@
+package app
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"drawdown/ledger"
+	"drawdown/pricing"
+)
+
+// Record adds a charge by hand. With the id of a charge that is already there, it corrects
+// that one: fields that are set replace the old, and the rest are kept.
+func (a *App) Record(entry ledger.Record) (ledger.Record, error) {
+	old, err := a.standingCharge(entry.ID)
+	if err != nil {
+		return entry, err
+	}
+	charge := ledger.Record{
+		Kind: ledger.KindCharge, ID: cmp.Or(entry.ID, "manual:"+strings.ToLower(rand.Text()[:12])),
+		At: a.Now().Truncate(time.Second), Source: "manual", User: a.User(), Summed: true,
+	}
+	if old != nil {
+		charge = old.Record
+		charge.Void = false
+	}
+	overlay(&charge, entry)
+	switch {
+	case charge.Service == "":
+		return charge, errors.New("a new charge needs --service, such as cursor, claude or codex")
+	case entry.Drawn != nil:
+		charge.Basis, charge.Drawn, charge.Rates, charge.Pending = ledger.Reported, entry.Drawn, "", false
+	case old == nil, charge.Basis != ledger.Reported && charge.Work() != old.Work():
+		_ = charge.Estimate(a.Catalog) // it stays unknown, and the caller says so
+	}
+	if old != nil {
+		if string(charge.Line().Text) == string(old.Record.Line().Text) {
+			return charge, nil
+		}
+		charge.Rev = max(old.Rev, 1) + 1
+	}
+	return charge, a.Writer().Append(charge)
+}
+
+func overlay(charge *ledger.Record, entry ledger.Record) {
+	charge.At = cmp.Or(entry.At, charge.At)
+	charge.Service = cmp.Or(entry.Service, charge.Service)
+	charge.Model = cmp.Or(entry.Model, charge.Model)
+	charge.Tier = cmp.Or(entry.Tier, charge.Tier)
+	charge.Project = cmp.Or(entry.Project, charge.Project)
+	charge.User = cmp.Or(entry.User, charge.User)
+	charge.Billed = cmp.Or(entry.Billed, charge.Billed)
+	if entry.Tokens != (pricing.Tokens{}) {
+		charge.Tokens = entry.Tokens
+	}
+	if len(entry.Tags) > 0 {
+		tags := maps.Collect(maps.All(charge.Tags))
+		maps.Copy(tags, entry.Tags)
+		charge.Tags = tags
+	}
+}
+
+// Void takes a charge out of every figure. Its lines stay, and Record with its id brings it back.
+func (a *App) Void(id string) (ledger.Record, error) {
+	old, err := a.standingCharge(id)
+	if err != nil {
+		return ledger.Record{}, err
+	}
+	if old == nil {
+		return ledger.Record{}, fmt.Errorf("the ledger has no charge with the id %q", id)
+	}
+	charge := old.Record
+	if charge.Void {
+		return charge, nil
+	}
+	// The higher rev keeps it void when its source is imported again, even restated.
+	charge.Void, charge.Rev = true, max(charge.Rev, 1)+1
+	return charge, a.Writer().Append(charge)
+}
+
+func (a *App) standingCharge(id string) (*ledger.Line, error) {
+	if id == "" {
+		return nil, nil
+	}
+	contents, err := ledger.Read(a.Paths.Ledger)
+	if err != nil {
+		return nil, err
+	}
+	return contents.Standing[ledger.Key{Kind: ledger.KindCharge, ID: id}], nil
+}

@@ -1,0 +1,200 @@
+package budget
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"drawdown/internal/words"
+	"drawdown/ledger/statement"
+	"drawdown/pricing"
+	"drawdown/projection"
+)
+
+// Book is a ledger together with the user's pools, at one instant.
+type Book struct {
+	Sums    Sums
+	Plans   []Plan
+	Catalog *pricing.Catalog
+	// Now is in the user's time zone.
+	Now time.Time
+}
+
+// Request says what a statement covers. The zero value is every pool's current cycle.
+type Request struct {
+	Pools []string
+	When  When
+	// Only narrows every pool, which leaves none with a remaining figure.
+	Only Filter
+	By   Key
+}
+
+// ParseKey reads what to group by.
+func ParseKey(text string) (Key, error) {
+	keys := []Key{ByDay, ByWeek, ByMonth, ByModel, ByProject, ByService, ByUser, ByAgent, ByConversation, BySource}
+	if tag, ok := strings.CutPrefix(text, TagPrefix); ok && tag != "" || slices.Contains(keys, Key(text)) {
+		return Key(text), nil
+	}
+	return "", fmt.Errorf("cannot group by %.40q: use %s", text, words.List(append(keys, TagPrefix+"KEY"), "or"))
+}
+
+// IsTime reports whether the key groups by the calendar.
+func (k Key) IsTime() bool { return k == ByDay || k == ByWeek || k == ByMonth }
+
+// Statement computes the figures that every surface shows.
+func (b *Book) Statement(ctx context.Context, req Request) (statement.Statement, error) {
+	s := statement.Statement{AsOf: b.Now, UnreadableLines: b.Sums.Unreadable(), Pools: []statement.Pool{}, Warnings: b.ledgerWarnings()}
+	plans, all, err := b.resolve(ctx, req)
+	if err != nil {
+		return s, err
+	}
+	var total Sum
+	stale := false
+	for i, plan := range plans {
+		pool, err := b.pool(ctx, plan, all.Scopes[i].Period, req.Only)
+		if err != nil {
+			return s, err
+		}
+		total, stale = pool.sum, stale || pool.Stale
+		if pool.Coverage.Total > 0 || len(req.Pools) > 0 || !b.isRemainder(plan) {
+			s.Pools = append(s.Pools, pool.Pool)
+		}
+	}
+	if len(plans) > 1 {
+		if total, err = b.sum(ctx, all); err != nil {
+			return s, err
+		}
+	}
+	s.Totals = b.usage(total, stale)
+	if req.By != "" {
+		s.By = string(req.By)
+		s.Groups, err = b.groups(ctx, all, req.By, total.Drawn, stale)
+	}
+	return s, err
+}
+
+// resolve finds the request's pools, and the selection that has one scope for each.
+func (b *Book) resolve(ctx context.Context, req Request) ([]Plan, Selection, error) {
+	all := Selection{Only: req.Only}
+	plans, err := b.pools(ctx, req.Pools)
+	if err != nil {
+		return nil, all, err
+	}
+	if p := &req.When.Period; req.When.Fixed && (p.From.IsZero() || p.To.IsZero()) {
+		span, err := b.span(ctx, Everything)
+		if err != nil {
+			return nil, all, err
+		}
+		if p.From.IsZero() {
+			p.From = span.From
+			if !p.To.IsZero() && !p.From.Before(p.To) {
+				p.From = projection.Day(p.Last()).From
+			}
+		}
+		if p.To.IsZero() {
+			p.To = later(span.To, projection.Day(p.From).To)
+		}
+	}
+	for _, plan := range plans {
+		all.Scopes = append(all.Scopes, plan.over(req.When.periodOf(plan, b.Now)).Scopes...)
+	}
+	return plans, all, nil
+}
+
+// span is the whole days from a selection's first record to its last, today included.
+func (b *Book) span(ctx context.Context, s Selection) (projection.Period, error) {
+	span := projection.Day(b.Now)
+	found, err := b.Sums.Presence(ctx, s)
+	for _, p := range found {
+		if p.First.Before(span.From) {
+			span.From = projection.Day(p.First).From
+		}
+		span.To = later(span.To, projection.Day(p.Last).To)
+	}
+	return span, err
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// pools lists the named pools, or all: the configured ones, then one for each service's other charges.
+func (b *Book) pools(ctx context.Context, names []string) ([]Plan, error) {
+	plans := slices.Clone(b.Plans)
+	named := func(name string) int { return slices.IndexFunc(plans, func(p Plan) bool { return p.Name == name }) }
+	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return named(name) < 0 }) {
+		var configured []Filter
+		for _, plan := range plans {
+			configured = append(configured, plan.Filter)
+		}
+		services, err := b.Sums.Presence(ctx, Selection{Scopes: []Scope{{Except: configured}}}, ByService)
+		if err != nil {
+			return nil, err
+		}
+		for _, service := range services {
+			name := service.Keys[0]
+			for named(name) >= 0 {
+				name += " (other)"
+			}
+			plans = append(plans, Plan{Name: name, Filter: Filter{Service: service.Keys[0]}, Except: configured, Seats: 1, MaxAge: DefaultMaxAge})
+		}
+	}
+	if len(names) == 0 {
+		return plans, nil
+	}
+	var chosen []Plan
+	for i, name := range names {
+		if named(name) < 0 {
+			return nil, noSuchPool(name, plans)
+		}
+		if !slices.Contains(names[:i], name) {
+			chosen = append(chosen, plans[named(name)])
+		}
+	}
+	return chosen, nil
+}
+
+func noSuchPool(name string, plans []Plan) error {
+	if len(plans) == 0 {
+		return fmt.Errorf("there is no pool %q, nor any other: `drawdown init` sets one up", name)
+	}
+	var names []string
+	for _, plan := range plans {
+		names = append(names, fmt.Sprintf("%q", plan.Name))
+	}
+	return fmt.Errorf("there is no pool %q: use %s", name, words.List(names, "or"))
+}
+
+// isRemainder reports whether a pool only catches what the configured pools of its service miss.
+func (b *Book) isRemainder(plan Plan) bool {
+	return slices.ContainsFunc(plan.Except, func(f Filter) bool { return f.Service == plan.Filter.Service })
+}
+
+func (b *Book) sum(ctx context.Context, s Selection) (Sum, error) {
+	sums, err := b.Sums.Sum(ctx, s)
+	if len(sums) == 0 {
+		return Sum{}, err
+	}
+	return sums[0], err
+}
+
+func (b *Book) groups(ctx context.Context, s Selection, by Key, total pricing.Money, stale bool) ([]statement.Group, error) {
+	sums, err := b.Sums.Sum(ctx, s, by)
+	if !by.IsTime() {
+		slices.SortStableFunc(sums, func(a, b Sum) int { return cmp.Compare(b.Drawn, a.Drawn) })
+	}
+	groups := make([]statement.Group, len(sums))
+	for i, sum := range sums {
+		groups[i] = statement.Group{Key: sum.Keys[0], Usage: b.usage(sum, stale)}
+		if total > 0 && groups[i].Drawn != nil {
+			groups[i].SharePercent = new(sum.Drawn.PercentOf(total))
+		}
+	}
+	return groups, err
+}

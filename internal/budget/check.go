@@ -1,0 +1,251 @@
+package budget
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"drawdown/internal/words"
+	"drawdown/ledger/statement"
+	"drawdown/pricing"
+	"drawdown/projection"
+)
+
+// Limits are what the gate checks. Nil leaves a limit out, except that MinRemaining defaults to each pool's own.
+type Limits struct {
+	MinRemaining, MaxProjected *Limit
+	MaxBilled                  *pricing.Money
+	// MinCoverage and MaxWindow are percentages.
+	MinCoverage, MaxWindow *float64
+	// MaxAge replaces each pool's own; zero turns it off.
+	MaxAge *time.Duration
+}
+
+// Check runs the gate over the current cycle of the named pools, or of all.
+// It is an error for a limit that was asked for to fit no pool: that must never read as a pass.
+func (b *Book) Check(ctx context.Context, names []string, limits Limits) (statement.Verdict, error) {
+	verdict := statement.Verdict{Answer: statement.Pass, AsOf: b.Now}
+	plans, err := b.pools(ctx, names)
+	if err != nil {
+		return verdict, err
+	}
+	for _, plan := range plans {
+		if limits.MaxAge != nil {
+			plan.MaxAge = *limits.MaxAge
+		}
+		g, err := b.gate(ctx, plan, false)
+		if err != nil {
+			return verdict, err
+		}
+		reasons := g.check(limits)
+		if len(reasons) == 0 && len(names) > 0 {
+			return verdict, cmp.Or(limits.unchecked(nil), fmt.Errorf("pool %q has no limit to check: pass one, or set its min_remaining", plan.Name))
+		}
+		if len(reasons) == 0 {
+			continue
+		}
+		verdict.Reasons, verdict.Pools = append(verdict.Reasons, reasons...), append(verdict.Pools, g.Pool)
+		if g.Remaining != nil && (verdict.Remaining == nil || *g.Remaining < *verdict.Remaining) {
+			verdict.Remaining = g.Remaining
+		}
+	}
+	for _, reason := range verdict.Reasons {
+		if verdict.Answer != statement.Fail && reason.Answer != statement.Pass {
+			verdict.Answer = reason.Answer
+		}
+	}
+	if err := limits.unchecked(verdict.Reasons); err != nil {
+		return verdict, err
+	}
+	if len(verdict.Reasons) == 0 {
+		return verdict, errors.New("there is no limit to check: pass one, such as --min-remaining 10%, or set min_remaining on a pool")
+	}
+	return verdict, nil
+}
+
+// unchecked names a limit that was asked for and has no reason.
+func (l Limits) unchecked(reasons []statement.Reason) error {
+	const ceiling = "a pool with `included` set; see `drawdown init`"
+	for _, limit := range []struct {
+		name, needs string
+		asked       bool
+	}{
+		{"min-remaining", ceiling, l.MinRemaining != nil},
+		{"max-projected", ceiling, l.MaxProjected != nil},
+		{"max-billed", "a pool", l.MaxBilled != nil},
+		{"min-coverage", "a pool", l.MinCoverage != nil},
+		{"max-window", "a pool of a service that is metered in windows, such as claude or codex", l.MaxWindow != nil},
+	} {
+		if limit.asked && !slices.ContainsFunc(reasons, func(r statement.Reason) bool { return r.Limit == limit.name }) {
+			return fmt.Errorf("--%s has nothing to check: it needs %s", limit.name, limit.needs)
+		}
+	}
+	return nil
+}
+
+// gate judges one pool's current cycle.
+type gate struct {
+	pool
+	held       reserves
+	now        time.Time
+	unreadable int
+}
+
+func (b *Book) gate(ctx context.Context, plan Plan, forNewRun bool) (g gate, err error) {
+	g = gate{now: b.Now, unreadable: b.Sums.Unreadable()}
+	if g.pool, err = b.pool(ctx, plan, plan.cycleAt(b.Now), Filter{}); err != nil {
+		return g, err
+	}
+	if forNewRun || g.Coverage.Unknown > 0 {
+		g.held, err = b.reserves(ctx, g.pool)
+	}
+	return g, err
+}
+
+// finding is the answer for one limit. The zero value means that the limit does not fit the pool.
+type finding struct {
+	answer  statement.Answer
+	message string
+}
+
+func found(answer statement.Answer, format string, args ...any) finding {
+	return finding{answer, fmt.Sprintf(format, args...)}
+}
+
+func (g gate) check(limits Limits) (reasons []statement.Reason) {
+	add := func(limit string, f finding) {
+		if f.answer != "" {
+			reasons = append(reasons, statement.Reason{Pool: g.Name, Limit: limit, Answer: f.answer, Message: f.message})
+		}
+	}
+	if limit := cmp.Or(limits.MinRemaining, g.plan.MinRemaining); limit != nil {
+		add("min-remaining", g.minRemaining(*limit))
+	}
+	if limits.MaxProjected != nil {
+		add("max-projected", g.maxProjected(*limits.MaxProjected))
+	}
+	if limits.MaxBilled != nil {
+		add("max-billed", g.maxBilled(*limits.MaxBilled))
+	}
+	if limits.MinCoverage != nil {
+		add("min-coverage", g.minCoverage(*limits.MinCoverage))
+	}
+	if limits.MaxWindow != nil {
+		add("max-window", g.maxWindow(*limits.MaxWindow))
+	}
+	if limits.MaxAge != nil && *limits.MaxAge > 0 && !g.exported.IsZero() {
+		add("max-age", g.unlessInDoubt(found(statement.Pass, "the limit on an export's age is %s", words.Span(*limits.MaxAge))))
+	}
+	return reasons
+}
+
+// unlessInDoubt withholds a pass when the ledger itself may be missing something.
+func (g gate) unlessInDoubt(pass finding) finding {
+	switch {
+	case g.unreadable > 0:
+		return found(statement.Unknown, "%s, but %s cannot be read (see `drawdown ledger verify`)", pass.message, words.Plural(g.unreadable, "ledger line"))
+	case g.Stale:
+		return found(statement.Unknown, "%s, but the export is %s old", pass.message, words.Span(g.now.Sub(g.exported)))
+	}
+	return pass
+}
+
+// afterReserves judges a limit that the known figures keep.
+func (g gate) afterReserves(known string, reserved pricing.Money, holds bool) finding {
+	switch {
+	case !holds:
+		return found(statement.Unknown, "%s, but not after reserving %s for costs not yet known", known, words.Dollars(reserved))
+	case g.held.baseless > 0:
+		return found(statement.Unknown, "%s, but there is nothing to base a reserve on for %s", known, words.Plural(g.held.baseless, "unknown cost"))
+	case reserved > 0:
+		known += ", even after reserving " + words.Dollars(reserved)
+	}
+	return g.unlessInDoubt(finding{statement.Pass, known})
+}
+
+func (g gate) minRemaining(limit Limit) finding {
+	if g.Overage {
+		return found(statement.Fail, "the service billed the latest charge on demand, so the plan's allowance is gone")
+	}
+	if g.Included == nil {
+		return finding{}
+	}
+	minimum, _ := limit.dollars(g.Included)
+	left := *g.Included - g.sum.Drawn
+	figure := words.AtMost(&left, g.Usage) + " remains"
+	if left < minimum {
+		return found(statement.Fail, "%s, below the minimum of %s", figure, limit.describe(g.Included))
+	}
+	return g.afterReserves(figure+", which meets the minimum of "+limit.describe(g.Included), g.held.total, left-g.held.total >= minimum)
+}
+
+func (g gate) maxProjected(limit Limit) finding {
+	maximum, ok := limit.dollars(g.Included)
+	if !ok {
+		return finding{}
+	}
+	figure, measured := "nothing priced is there to project", g.now
+	if p := g.Projection; p != nil {
+		figure, measured = "the linear projection is "+words.AtLeast(&p.Drawn, g.Usage), p.AsOf
+		if p.Drawn > maximum {
+			return found(statement.Fail, "%s, above the maximum of %s", figure, limit.describe(g.Included))
+		}
+	}
+	if g.sum.Drawn > maximum {
+		return found(statement.Fail, "%s is drawn already, above the maximum of %s", words.Drawn(g.Usage), limit.describe(g.Included))
+	}
+	worst := projection.Extend(g.Period, measured, g.sum.Drawn+g.held.total)
+	return g.afterReserves(figure+", within the maximum of "+limit.describe(g.Included), g.held.total, worst <= maximum)
+}
+
+func (g gate) maxBilled(maximum pricing.Money) finding {
+	figure := words.Billed(g.Usage) + " is billed"
+	if g.Billed == nil {
+		figure = "nothing is known to be billed"
+	}
+	if g.sum.Billed > maximum {
+		return found(statement.Fail, "%s, above the maximum of %s", figure, words.Dollars(maximum))
+	}
+	known := figure + ", within the maximum of " + words.Dollars(maximum)
+	if g.BilledCoverage.Unknown == 0 {
+		return g.unlessInDoubt(finding{statement.Pass, known})
+	}
+	reserved := g.sum.MayBeBilled + g.held.billable
+	return g.afterReserves(known, reserved, g.sum.Billed+reserved <= maximum)
+}
+
+func (g gate) minCoverage(minimum float64) finding {
+	c := g.Coverage
+	if c.Total == 0 {
+		return g.unlessInDoubt(found(statement.Pass, "the cycle has no entries"))
+	}
+	covered := 100 * float64(c.Total-c.Unknown) / float64(c.Total)
+	figure := fmt.Sprintf("cost is %s (%s known)", words.Coverage(g.Usage), words.Percent(covered))
+	if covered < minimum {
+		return found(statement.Fail, "%s, below the minimum of %g%%", figure, minimum)
+	}
+	return g.unlessInDoubt(found(statement.Pass, "%s, which meets the minimum of %g%%", figure, minimum))
+}
+
+func (g gate) maxWindow(maximum float64) finding {
+	if len(g.Windows) == 0 && !meteredInWindows(g.plan) {
+		return finding{}
+	}
+	current := slices.DeleteFunc(slices.Clone(g.Windows), func(w statement.Window) bool { return w.Expired })
+	if len(current) == 0 {
+		return found(statement.Unknown, "there is no current reading of the vendor's usage windows")
+	}
+	fullest := slices.MaxFunc(current, func(a, b statement.Window) int { return cmp.Compare(a.UsedPercent, b.UsedPercent) })
+	if fullest.UsedPercent > maximum {
+		return found(statement.Fail, "%s, above the maximum of %g%%", words.Window(fullest, g.now), maximum)
+	}
+	return g.unlessInDoubt(found(statement.Pass, "%s, within the maximum of %g%%", words.Window(fullest, g.now), maximum))
+}
+
+// meteredInWindows reports whether the vendor's own meter for this pool is a time window.
+func meteredInWindows(plan Plan) bool {
+	return (plan.Filter.Service == "claude" || plan.Filter.Service == "codex") && plan.Included == nil && !plan.Metered
+}

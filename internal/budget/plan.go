@@ -1,0 +1,110 @@
+// Package budget turns sums over the ledger into statements and verdicts.
+package budget
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"drawdown/internal/words"
+	"drawdown/ledger"
+	"drawdown/pricing"
+)
+
+// DefaultMaxAge is how old an export may be before the pools that rest on it are stale.
+const DefaultMaxAge = 72 * time.Hour
+
+// Plan is a pool as the user set it up.
+type Plan struct {
+	Name   string
+	Filter Filter
+	// Except takes out what other pools hold; only pools that drawdown made up have it.
+	Except        []Filter
+	Fee, Included *pricing.Money
+	Seats         int64
+	CycleDay      int
+	MinRemaining  *Limit
+	Reserve       *pricing.Money
+	// MaxAge is zero for no limit.
+	MaxAge  time.Duration
+	Metered bool
+}
+
+// Filter picks charges and runs. An empty field picks all. Models may hold * as a wildcard;
+// models and users are compared without regard to case.
+type Filter struct {
+	Service                                string
+	Models, ExcludeModels                  []string
+	Projects, Users, Agents, Conversations []string
+	Tags                                   map[string]string
+}
+
+// IsZero reports whether the filter picks everything.
+func (f Filter) IsZero() bool {
+	return f.Service == "" && len(f.Tags) == 0 &&
+		len(slices.Concat(f.Models, f.ExcludeModels, f.Projects, f.Users, f.Agents, f.Conversations)) == 0
+}
+
+// mayHold reports whether a run could draw on the filter. A run that names no model could use any.
+func (f Filter) mayHold(run *ledger.Record) bool {
+	for key, value := range f.Tags {
+		if have, ok := run.Tags[key]; !ok || have != value {
+			return false
+		}
+	}
+	isModel := func(pattern string) bool {
+		expr := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
+		matched, _ := regexp.MatchString("(?is)^"+expr+"$", run.Model)
+		return matched
+	}
+	if run.Model != "" && (slices.ContainsFunc(f.ExcludeModels, isModel) || len(f.Models) > 0 && !slices.ContainsFunc(f.Models, isModel)) {
+		return false
+	}
+	return f.holdsSource(run) && (len(f.Projects) == 0 || slices.Contains(f.Projects, run.Project))
+}
+
+// holdsSource reports whether a record comes from the filter's service and users. One with no user speaks for all.
+func (f Filter) holdsSource(r *ledger.Record) bool {
+	isUser := func(user string) bool { return strings.EqualFold(user, r.User) }
+	return (f.Service == "" || f.Service == r.Service) && (len(f.Users) == 0 || r.User == "" || slices.ContainsFunc(f.Users, isUser))
+}
+
+// Limit is an amount of dollars, or a percentage of what a pool includes.
+type Limit struct {
+	Value   pricing.Money
+	Percent bool
+}
+
+// ParseLimit reads "50", "$50" or "10%".
+func ParseLimit(text string) (Limit, error) {
+	number, percent := strings.CutSuffix(strings.TrimSpace(text), "%")
+	if !percent {
+		number = strings.TrimPrefix(number, "$")
+	}
+	value, err := pricing.ParseMoney(strings.TrimSpace(number))
+	if err != nil || value < 0 {
+		return Limit{}, fmt.Errorf("%.40q is neither dollars, such as 50, nor a percentage, such as 10%%", text)
+	}
+	return Limit{value, percent}, nil
+}
+
+// dollars resolves the limit; ok is false for a percentage of a pool with no ceiling.
+func (l Limit) dollars(included *pricing.Money) (amount pricing.Money, ok bool) {
+	if !l.Percent {
+		return l.Value, true
+	}
+	if included == nil {
+		return 0, false
+	}
+	return included.Scale(int64(l.Value), int64(100*pricing.Dollar)), true
+}
+
+func (l Limit) describe(included *pricing.Money) string {
+	amount, _ := l.dollars(included)
+	if l.Percent {
+		return fmt.Sprintf("%s (%s%%)", words.Dollars(amount), l.Value)
+	}
+	return words.Dollars(amount)
+}

@@ -1,0 +1,62 @@
+package budget
+
+import (
+	"fmt"
+	"time"
+
+	"drawdown/projection"
+)
+
+// When chooses the period that a statement covers. The zero value is each pool's current cycle.
+type When struct {
+	// CyclesBack counts back from each pool's current cycle.
+	CyclesBack int
+	// Fixed gives every pool the same Period instead. A zero bound reaches as far as the ledger does.
+	Fixed  bool
+	Period projection.Period
+}
+
+// ParseWhen reads cycle, previous, today, week, all or YYYY-MM.
+func ParseWhen(text string, now time.Time) (When, error) {
+	switch text {
+	case "", "cycle":
+		return When{}, nil
+	case "previous":
+		return When{CyclesBack: 1}, nil
+	case "today":
+		return During(projection.Day(now)), nil
+	case "week":
+		return During(projection.Week(now)), nil
+	case "all":
+		return When{Fixed: true}, nil
+	}
+	month, err := time.Parse("2006-01", text)
+	if err != nil {
+		return When{}, fmt.Errorf("%.40q is not a period: use cycle, previous, today, week, all or a month such as 2026-11", text)
+	}
+	return During(projection.Month(time.Date(month.Year(), month.Month(), 15, 0, 0, 0, 0, now.Location()))), nil
+}
+
+// During is the same period for every pool.
+func During(period projection.Period) When { return When{Fixed: true, Period: period} }
+
+func (w When) periodOf(plan Plan, now time.Time) projection.Period {
+	if w.Fixed {
+		return w.Period
+	}
+	cycle := plan.cycleAt(now)
+	for range w.CyclesBack {
+		cycle = plan.cycleBefore(cycle)
+	}
+	return cycle
+}
+
+func (p Plan) cycleAt(t time.Time) projection.Period { return projection.Cycle(t, p.CycleDay) }
+
+func (p Plan) cycleBefore(cycle projection.Period) projection.Period {
+	return p.cycleAt(cycle.From.Add(-time.Second))
+}
+
+func (p Plan) over(period projection.Period) Selection {
+	return Selection{Scopes: []Scope{{Filter: p.Filter, Except: p.Except, Period: period}}}
+}

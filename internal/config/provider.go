@@ -1,0 +1,65 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"drawdown/delegate"
+	"drawdown/internal/words"
+)
+
+// TypeExec is the one provider type that exists only once it is configured.
+const TypeExec = "exec"
+
+// Provider is one way to carry out runs.
+type Provider struct {
+	delegate.Profile
+	Type string
+	// Configured means that the file has a table for it.
+	Configured bool
+}
+
+// NoSuchProvider lists the providers that there are.
+func (c *Config) NoSuchProvider(name string) error {
+	return fmt.Errorf("there is no provider %q: use %s", name, words.List(slices.Sorted(maps.Keys(c.Providers)), "or"))
+}
+
+func (c *Config) readProviders(all *table, builtins Builtins) {
+	c.Providers = map[string]Provider{}
+	for name, p := range builtins {
+		p.Name, p.Type = name, name
+		c.Providers[name] = p
+	}
+	for _, name := range slices.Sorted(maps.Keys(all.values)) {
+		all.subtable(name, "written as [provider."+name+"]").read(func(t *table) {
+			c.Providers[name] = readProvider(t, name, builtins)
+		})
+	}
+}
+
+func readProvider(t *table, name string, builtins Builtins) Provider {
+	kind := cmp.Or(t.text("type"), name)
+	p, builtin := builtins[kind]
+	p.Name, p.Type, p.Configured = name, kind, true
+	p.Disabled = !t.flag("enabled", true)
+	p.Command = t.list("command")
+	p.Service = cmp.Or(t.text("service"), p.Service, name)
+	p.Model = valueOr(parsed(t, "model", delegate.ParseModel), p.Model)
+	p.LockModel = t.flag("lock_model", p.LockModel)
+	p.PassEnv = t.list("pass_env")
+
+	switch {
+	case !builtin && kind != TypeExec:
+		t.fail("type", "provider %q needs a type: %s", name, words.List(append(slices.Sorted(maps.Keys(builtins)), TypeExec), "or"))
+	case len(p.Command) == 0 && kind == TypeExec, len(p.Command) > 0 && p.Command[0] == "":
+		t.fail("command", `provider %q needs a command, such as ["/opt/agent"]`, name)
+	case p.LockModel && p.Model.ID == "":
+		t.fail("lock_model", "lock_model needs a model to lock to")
+	case slices.ContainsFunc(p.PassEnv, func(name string) bool { return name == "" || name == "*" || strings.Contains(name, "=") }):
+		t.fail("pass_env", "pass_env lists the names of variables; their values come from the environment")
+	}
+	return p
+}

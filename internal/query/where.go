@@ -1,0 +1,165 @@
+package query
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"drawdown/internal/budget"
+)
+
+// quote is the one way in which text enters a query. Views cannot take parameters.
+func quote(s string) string {
+	s = "'" + strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "'", "''") + "'"
+	if strings.Contains(s, "\x00") {
+		return "(" + strings.ReplaceAll(s, "\x00", "' || chr(0) || '") + ")"
+	}
+	return s
+}
+
+func quoteAll[S ~string](values []S) string {
+	quoted := make([]string, len(values))
+	for i, value := range values {
+		quoted[i] = quote(string(value))
+	}
+	return strings.Join(quoted, ", ")
+}
+
+func oneOf[S ~string](column string, values []S, ifNone string) string {
+	if len(values) == 0 {
+		return ifNone
+	}
+	return column + " IN (" + quoteAll(values) + ")"
+}
+
+func allOf(conditions ...string) string {
+	conditions = slices.DeleteFunc(conditions, func(c string) bool { return c == "true" })
+	if len(conditions) == 0 {
+		return "true"
+	}
+	return "(" + strings.Join(conditions, " AND ") + ")"
+}
+
+func anyOf[T any](items []T, condition func(T) string) string {
+	if len(items) == 0 {
+		return "false"
+	}
+	conditions := make([]string, len(items))
+	for i, item := range items {
+		conditions[i] = condition(item)
+	}
+	return "(" + strings.Join(conditions, " OR ") + ")"
+}
+
+func anyFilter(filters []budget.Filter) string { return anyOf(filters, matches) }
+
+func matches(f budget.Filter) string {
+	conditions := []string{oneOf("project", f.Projects, "true"), oneOf("agent", f.Agents, "true"), oneOf("conversation", f.Conversations, "true")}
+	if f.Service != "" {
+		conditions = append(conditions, "service = "+quote(f.Service))
+	}
+	if len(f.Users) > 0 {
+		conditions = append(conditions, anyOf(f.Users, func(user string) string { return `lower("user") = lower(` + quote(user) + ")" }))
+	}
+	if len(f.Models) > 0 {
+		conditions = append(conditions, anyOf(f.Models, isModel))
+	}
+	if len(f.ExcludeModels) > 0 {
+		conditions = append(conditions, "NOT "+anyOf(f.ExcludeModels, isModel))
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Tags)) {
+		conditions = append(conditions, tag(name)+" = "+quote(f.Tags[name]))
+	}
+	return allOf(conditions...)
+}
+
+var wildcards = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`, "*", "%")
+
+func isModel(pattern string) string {
+	return "lower(model) LIKE lower(" + quote(wildcards.Replace(pattern)) + `) ESCAPE '\'`
+}
+
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
+func tag(name string) string {
+	return "coalesce(json_extract_string(tags, " + quote("/"+pointerEscapes.Replace(name)) + "), '')"
+}
+
+// chargesIn picks a selection's charges.
+func chargesIn(s budget.Selection) string {
+	return selects(s, func(budget.Scope) string { return "false" })
+}
+
+// runsIn picks the runs that belong to a selection by their own fields: begun in its period, or live in the current one.
+func (v *View) runsIn(s budget.Selection) string {
+	return selects(s, func(scope budget.Scope) string {
+		if scope.Period.Contains(v.moment.Now) {
+			return "status = 'running'"
+		}
+		return "false"
+	})
+}
+
+func selects(s budget.Selection, alsoInTime func(budget.Scope) string) string {
+	return allOf(matches(s.Only), anyOf(s.Scopes, func(scope budget.Scope) string {
+		conditions := []string{matches(scope.Filter), "NOT " + anyFilter(scope.Except)}
+		if p := scope.Period; !p.To.IsZero() {
+			conditions = append(conditions, fmt.Sprintf("(us >= %d AND us < %d OR %s)", p.From.UnixMicro(), p.To.UnixMicro(), alsoInTime(scope)))
+		}
+		return allOf(conditions...)
+	}))
+}
+
+// keyColumns selects the keys as k0, k1 and so on. It always selects at least one, so that queries have one shape.
+func (v *View) keyColumns(s budget.Selection, by []budget.Key, ofRuns bool) (selected, names string) {
+	if len(by) == 0 {
+		return "'' AS k0", "k0"
+	}
+	var columns, aliases []string
+	for i, key := range by {
+		aliases = append(aliases, fmt.Sprintf("k%d", i))
+		columns = append(columns, v.keyValue(s, key, ofRuns)+" AS "+aliases[i])
+	}
+	return strings.Join(columns, ", "), strings.Join(aliases, ", ")
+}
+
+func (v *View) keyValue(s budget.Selection, key budget.Key, ofRuns bool) string {
+	if name, ok := strings.CutPrefix(string(key), budget.TagPrefix); ok {
+		return tag(name)
+	}
+	switch {
+	case key == budget.ByDay:
+		return v.localDate(s) + "::VARCHAR"
+	case key == budget.ByWeek:
+		return "date_trunc('week', " + v.localDate(s) + ")::DATE::VARCHAR"
+	case key == budget.ByMonth:
+		return "strftime(" + v.localDate(s) + ", '%Y-%m')"
+	case key == budget.BySource && ofRuns:
+		return "'delegate'"
+	}
+	return `"` + strings.ReplaceAll(string(key), `"`, `""`) + `"`
+}
+
+// localDate takes its UTC offsets from Go, so that days and cycles rest on one time zone database.
+func (v *View) localDate(s budget.Selection) string {
+	from, to := v.moment.Now, v.moment.Now
+	for _, scope := range s.Scopes {
+		if scope.Period.To.IsZero() {
+			scope.Period.From, scope.Period.To = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC), to.AddDate(1, 0, 0)
+		}
+		from = slices.MinFunc([]time.Time{from, scope.Period.From}, time.Time.Compare)
+		to = slices.MaxFunc([]time.Time{to, scope.Period.To}, time.Time.Compare)
+	}
+	var offsets strings.Builder
+	for t := to.In(v.moment.Now.Location()); ; {
+		_, seconds := t.Zone()
+		start, _ := t.ZoneBounds()
+		if !start.After(from) {
+			return fmt.Sprintf("make_timestamp(us + 1000000::BIGINT * CASE %s WHEN true THEN %d END)::DATE", &offsets, seconds)
+		}
+		fmt.Fprintf(&offsets, " WHEN us >= %d THEN %d", start.UnixMicro(), seconds)
+		t = start.Add(-time.Second)
+	}
+}

@@ -1,0 +1,69 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"drawdown/delegate"
+	"drawdown/internal/words"
+	"drawdown/ledger"
+	"drawdown/ledger/statement"
+)
+
+// Progress is a live run's counters, on one line.
+func Progress(p delegate.Progress) string {
+	cost := "cost not known yet"
+	if p.Drawn != nil {
+		cost = words.Cost(p.Drawn, p.Basis, p.Estimated) + " so far"
+	}
+	return fmt.Sprintf("%s · %s · %s · %s", words.Duration(p.Elapsed), words.Plural(p.ToolCalls, "tool call"), words.Plural(p.OutputChars, "output character"), cost)
+}
+
+// Footer writes what a run was, what it cost and what is left.
+func Footer(w io.Writer, style Style, r delegate.Result, pools []statement.Pool) error {
+	p, paint := &page{style: style}, style.good
+	if !r.OK {
+		paint = style.bad
+	}
+	p.line(fmt.Sprintf("%s %s after %s", style.bold(r.ID), paint(words.Status(r.Status)), words.Millis(r.DurationMS)))
+	if r.Error != nil {
+		p.field("Error", words.Line(r.Error.Message)+" ("+r.Error.Code+")")
+	}
+	p.field("Model", fmt.Sprintf("%s on %s, %s mode", words.Line(cmp.Or(r.Model, "the default")), words.Line(r.Provider), r.Mode))
+	p.field("Directory", words.Line(r.Dir))
+	if r.Conversation != "" {
+		p.field("Conversation", words.Line(r.Conversation))
+	}
+	p.field("Cost", runCost(r.Cost))
+	for _, pool := range pools {
+		p.field("Pool", words.Left(pool))
+	}
+	if r.Truncated {
+		p.warning("  ", "The result was cut; `max_result_chars` under [delegate] sets the limit.", "")
+	}
+	for _, warning := range r.Warnings {
+		p.warning("  ", warning, "")
+	}
+	return p.writeTo(w)
+}
+
+func runCost(c delegate.Cost) string {
+	text := words.Cost(c.Drawn, c.Basis, c.Estimated)
+	switch {
+	case c.Drawn == nil:
+	case c.Basis == ledger.Unknown:
+		text += " drawn, a floor"
+	case c.Basis == ledger.Estimated:
+		text += " drawn, estimated"
+	default:
+		text += " drawn"
+	}
+	if c.Billed != nil {
+		text += "; " + words.Cost(c.Billed, c.Basis, 0) + " billed"
+	}
+	if c.Tokens.Total > 0 {
+		text += "; " + words.Plural(c.Tokens.Total, "token")
+	}
+	return text
+}
