@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -49,6 +50,8 @@ type Request struct {
 	Model   string
 	Mode    Mode
 	Timeout time.Duration
+	// Resume is the conversation to go on with.
+	Resume string
 	// Project defaults to the name of Dir's git root.
 	Project, User string
 	Tags          map[string]string
@@ -123,6 +126,9 @@ func (r *Runner) Prepare(ctx context.Context, req Request) (*Job, error) {
 	return job, nil
 }
 
+// conversationID can be neither a path nor a flag.
+var conversationID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:-]{0,199}$`)
+
 func (r Request) validate() error {
 	switch {
 	case strings.TrimSpace(r.Task) == "":
@@ -133,6 +139,8 @@ func (r Request) validate() error {
 		return Errorf(CodeInvalidRequest, "the timeout must be above zero and at most 24h, not %s", r.Timeout)
 	case r.Raw && len(r.Requirements)+len(r.Context)+len(r.Locations) > 0:
 		return Errorf(CodeInvalidRequest, "a raw task is sent alone, so it cannot have requirements, context or locations")
+	case r.Resume != "" && !conversationID.MatchString(r.Resume):
+		return Errorf(CodeInvalidRequest, "%.60q is not a conversation id", r.Resume)
 	case len(r.Tags) > maxTags:
 		return Errorf(CodeInvalidRequest, "a run can have at most %d tags", maxTags)
 	}

@@ -55,6 +55,7 @@ func (j *Job) Record() ledger.Record {
 	return ledger.Record{
 		Kind: ledger.KindRun, ID: j.ID, Service: j.Profile.Service, Provider: j.Profile.Name, Status: ledger.Running,
 		Model: j.Model.ID, Tier: j.Model.Tier(), Mode: string(j.Mode), Project: j.Project, User: j.User, Tags: j.Tags,
+		Conversation: j.Resume,
 	}
 }
 

@@ -49,12 +49,7 @@ func NewCatalog(own ...Rate) *Catalog {
 
 // Rate returns the rate in force for w's service, model, tier and time.
 func (c *Catalog) Rate(w Work) (Rate, bool) {
-	key := modelKey{w.Service, w.Model}
-	cached, ok := c.matches.Load(key)
-	if !ok {
-		cached, _ = c.matches.LoadOrStore(key, c.match(key))
-	}
-	m, tier := cached.(match), w.Tier
+	m, tier := c.cachedMatch(w), w.Tier
 	if m.fast {
 		tier = "fast"
 	}
@@ -64,6 +59,26 @@ func (c *Catalog) Rate(w Work) (Rate, bool) {
 		}
 	}
 	return Rate{}, false
+}
+
+// Tiers returns the rate in force on each tier of w's model.
+func (c *Catalog) Tiers(w Work) (rates []Rate) {
+	for _, candidate := range c.cachedMatch(w).rates {
+		w.Tier = candidate.Tier
+		if rate, ok := c.Rate(w); ok {
+			rates = append(rates, rate)
+		}
+	}
+	return distinct(rates)
+}
+
+func (c *Catalog) cachedMatch(w Work) match {
+	key := modelKey{w.Service, w.Model}
+	cached, ok := c.matches.Load(key)
+	if !ok {
+		cached, _ = c.matches.LoadOrStore(key, c.match(key))
+	}
+	return cached.(match)
 }
 
 // Estimate prices w. The error, which may be ErrNoRate, says why its cost is unknown.
@@ -88,6 +103,10 @@ func (c *Catalog) InForce(at time.Time) []Rate {
 			rates = append(rates, rate)
 		}
 	}
+	return distinct(rates)
+}
+
+func distinct(rates []Rate) []Rate {
 	order := func(a, b Rate) int {
 		return cmp.Or(cmp.Compare(a.Vendor, b.Vendor), cmp.Compare(a.Model, b.Model), cmp.Compare(a.Tier, b.Tier))
 	}

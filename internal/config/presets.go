@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"drawdown/internal/words"
@@ -47,8 +46,15 @@ const SecondPoolNote = "Cursor's current docs meter Composer and Grok in a secon
 
 const cursorModels = `["composer-*", "grok-*", "cursor-grok-*"]`
 
-// Pools is the plan as [[pool]] tables. split gives Cursor's own models a pool of their own.
-func (p Preset) Pools(cycleDay int, split bool) string {
+// Choice is a plan as one user has it.
+type Choice struct {
+	Preset
+	CycleDay int
+	// Split gives Cursor's own models a pool of their own.
+	Split bool
+}
+
+func (p Choice) pools() string {
 	var b strings.Builder
 	set := func(key string, value any, comment string) {
 		line := fmt.Sprintf("%s = %v", key, value)
@@ -61,12 +67,12 @@ func (p Preset) Pools(cycleDay int, split bool) string {
 		b.WriteString("\n# " + strings.ReplaceAll(comment, "\n", "\n# ") + "\n[[pool]]\n")
 		set("name", `"`+name+`"`, "")
 		set("service", `"`+p.Service+`"`, "")
-		set("cycle_day", cycleDay, "the day of the month on which the plan renews")
+		set("cycle_day", p.CycleDay, "the day of the month on which the plan renews")
 	}
 	switch {
 	case p.Included == 0:
 		begin(p.Name+": metered in time windows, so there is no dollar pool. Drawn is the work's list price.", p.Service)
-	case split:
+	case p.Split:
 		begin(p.Name+": Composer and Grok. Cursor does not publish this pool's size.", "cursor-models")
 		set("models", cursorModels, "")
 		begin(p.Name+": all other models.", p.Service)
@@ -83,18 +89,8 @@ func (p Preset) Pools(cycleDay int, split bool) string {
 	return b.String()
 }
 
-// Conflict names a pool of c that already covers the plan's service, or is "".
-func (p Preset) Conflict(c Config) string {
-	for _, plan := range c.Plans {
-		if slices.Contains([]string{p.Service, p.Service + "-models"}, plan.Name) || plan.Filter.Service == p.Service && plan.Fee != nil {
-			return plan.Name
-		}
-	}
-	return ""
-}
-
-// Template starts a new config file.
-const Template = `# drawdown's settings. Every key is optional. Credentials come from the environment, never from here.
+// template starts a new config file.
+const template = `# drawdown's settings. Every key is optional. Credentials come from the environment, never from here.
 
 # timezone = "Europe/Berlin"   # where days and cycles begin; default: this machine's
 # user = "you@example.com"     # whose charges these are; default: your login name

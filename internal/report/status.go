@@ -137,3 +137,8 @@ func (p *page) writeTo(w io.Writer) error {
 	_, err := io.WriteString(w, text+"\n")
 	return err
 }
+
+// FirstSteps is what to tell someone whose ledger is empty.
+const FirstSteps = `  drawdown demo        look around on sample data
+  drawdown init        say which plans you have
+  drawdown delegate    run a job and record its cost`

@@ -41,9 +41,14 @@ func (Provider) Prepare(ctx context.Context, job *delegate.Job) (delegate.Sessio
 	if len(job.Environ.Pick(credentials...)) == 0 && !loggedIn(ctx, job, command) {
 		return nil, delegate.Failure(delegate.CodeNoKey, "set ANTHROPIC_API_KEY, or log in with `claude auth login`")
 	}
-	id := uuid.NewString()
+	log, sessionFlag := newSessionLog(configDir(job.Environ), cmp.Or(job.Resume, uuid.NewString())), "--session-id"
+	if job.Resume != "" {
+		if sessionFlag = "--resume"; len(log.files()) == 0 {
+			return nil, delegate.Errorf(delegate.CodeInvalidRequest, "Claude Code has no conversation %s in %s", job.Resume, log.root)
+		}
+	}
 	command.Args = append(command.Args, "-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json",
-		"--include-partial-messages", "--session-id", id)
+		"--include-partial-messages", sessionFlag, log.id)
 	if job.Model.ID != "" {
 		command.Args = append(command.Args, "--model", job.Model.ID)
 	}
@@ -59,7 +64,7 @@ func (Provider) Prepare(ctx context.Context, job *delegate.Job) (delegate.Sessio
 		command.Args = append(command.Args, "--permission-mode", "dontAsk", "--strict-mcp-config",
 			"--tools", readOnlyTools, "--allowedTools", "WebSearch")
 	}
-	return &session{job: job, command: command, log: newSessionLog(configDir(job.Environ), id)}, nil
+	return &session{job: job, command: command, log: log}, nil
 }
 
 func findCommand(job *delegate.Job) (delegate.Command, error) {

@@ -30,9 +30,12 @@ type session struct {
 	// reported is what the results say that this process spent.
 	reported  modelUsage
 	charges   map[string]ledger.Record
+	earlier   map[string]*ledger.Record
 	apiError  string
 	rejected  bool
 	streaming bool
+	// began is set once the CLI is past its own start-up, and may spend.
+	began bool
 	// doubt is set once something was paid for that cannot be counted.
 	doubt bool
 }
@@ -41,6 +44,12 @@ func (s *session) Command() delegate.Command { return s.command }
 
 func (s *session) Begin(link delegate.Link) {
 	s.link, s.reported, s.charges = link, modelUsage{}, map[string]ledger.Record{}
+	// What the log holds before the prompt is sent belongs to earlier runs, and so do its flaws.
+	_, _ = s.log.read()
+	s.earlier = maps.Clone(s.log.calls)
+	for _, charge := range s.log.unlogged() {
+		s.earlier[charge.ID] = &charge
+	}
 	link.Identify(s.log.id, "")
 	link.SendJSON(map[string]any{"type": "user", "message": map[string]string{"role": "user", "content": s.job.Prompt}})
 }
@@ -50,6 +59,7 @@ func (s *session) Receive(line []byte) {
 	switch event.Get("type").Str {
 	case "system":
 		if event.Get("subtype").Str == "init" {
+			s.began = true
 			s.link.Identify("", event.Get("model").Str)
 		}
 	case "stream_event":
@@ -108,6 +118,9 @@ func (s *session) Poll() {
 }
 
 func (s *session) charge(charge ledger.Record) {
+	if s.earlier[charge.ID] != nil {
+		return
+	}
 	s.charges[charge.ID] = charge
 	if err := s.link.Record(charge); err != nil {
 		s.cannotCount(err)
@@ -125,7 +138,7 @@ func (s *session) End(exit delegate.Exit) delegate.Outcome {
 		s.charge(charge)
 	}
 	if !s.result.Exists() {
-		return delegate.Outcome{Err: exit.Failure(), Complete: !exit.Stopped && exit.Code > 0 && s.log.main == "" && !s.streaming && s.outputChars+s.toolCalls == 0}
+		return delegate.Outcome{Err: exit.Failure(), Complete: !s.began && exit.Code > 0 && len(s.charges) == 0}
 	}
 	s.chargeWhatTheLogLacks()
 	outcome := delegate.Outcome{Complete: !s.doubt && !s.streaming}

@@ -36,14 +36,14 @@ type request struct {
 }
 
 type usageEvent struct {
-	Model       string          `json:"model"`
-	Tier        *string         `json:"tier"`
-	Tokens      pricing.Tokens  `json:"tokens"`
-	WebSearches int64           `json:"web_searches"`
-	Drawn       *pricing.Money  `json:"drawn"`
-	Billed      *pricing.Money  `json:"billed"`
-	Pending     bool            `json:"pending"`
-	Summed      bool            `json:"summed"`
+	Model       string         `json:"model"`
+	Tier        *string        `json:"tier"`
+	Tokens      pricing.Tokens `json:"tokens"`
+	WebSearches int64          `json:"web_searches"`
+	Drawn       *pricing.Money `json:"drawn"`
+	Billed      *pricing.Money `json:"billed"`
+	Pending     bool           `json:"pending"`
+	Summed      bool           `json:"summed"`
 }
 
 type resultEvent struct {
@@ -66,7 +66,7 @@ func (s *session) Command() delegate.Command { return s.command }
 
 func (s *session) Begin(link delegate.Link) {
 	s.link = link
-	link.SendJSON(request{Run: s.job.ID, Prompt: s.job.Prompt, Dir: s.job.Dir, Mode: s.job.Mode, Model: s.job.Model})
+	link.SendJSON(request{Run: s.job.ID, Prompt: s.job.Prompt, Dir: s.job.Dir, Mode: s.job.Mode, Model: s.job.Model, Conversation: s.job.Resume})
 }
 
 func (s *session) Receive(line []byte) {

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"drawdown/internal/budget"
+	"drawdown/internal/config"
+	"drawdown/internal/report"
+	"drawdown/ledger/statement"
+)
+
+type checkOptions struct {
+	pools      []string
+	limits     budget.Limits
+	allowEmpty bool
+}
+
+func newCheck(e *env) *cobra.Command {
+	var o checkOptions
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Gate on what is left: pass (0), fail (1) or cannot tell (3)",
+		Long: `Check limits on each pool's current cycle.
+It fails (exit 1) when the known figures already break a limit, and passes (exit 0) when the limits hold even
+after reserves for costs not yet known. Otherwise it cannot tell (exit 3). With nothing to check it exits 2.`,
+		Example: `  drawdown check --min-remaining 10%
+  drawdown check --pool cursor --max-projected 100% --min-coverage 95%`,
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runCheck(cmd, e, o) },
+	}
+	flags, limits := cmd.Flags(), &o.limits
+	flags.StringArrayVar(&o.pools, "pool", nil, "only the pool with this `name` (repeatable)")
+	flags.Var(optionalFlag(&limits.MinRemaining, "dollars|%", budget.ParseLimit), "min-remaining", "at least this much must remain (default: the pool's min_remaining)")
+	flags.Var(optionalFlag(&limits.MaxProjected, "dollars|%", budget.ParseLimit), "max-projected", "the linear projection may be at most this")
+	flags.Var(optionalFlag(&limits.MaxBilled, "dollars", config.ParseDollars), "max-billed", "at most this much may be billed")
+	flags.Var(optionalFlag(&limits.MinCoverage, "percent", parsePercent), "min-coverage", "at least this share of entries must have a known cost")
+	flags.Var(optionalFlag(&limits.MaxWindow, "percent", parsePercent), "max-window", "the vendor's usage windows may be at most this full")
+	flags.Var(optionalFlag(&limits.MaxAge, "duration", config.ParseMaxAge), "max-age", "an export may be at most this old, or off (default: the pool's max_age)")
+	flags.BoolVar(&o.allowEmpty, "allow-empty", false, "accept a missing or empty ledger")
+	return cmd
+}
+
+func runCheck(cmd *cobra.Command, e *env, o checkOptions) error {
+	a, err := e.app()
+	if err != nil {
+		return err
+	}
+	verdict, err := a.Check(cmd.Context(), o.pools, o.limits, o.allowEmpty)
+	if err != nil {
+		return err
+	}
+	if e.json {
+		err = e.writeJSON(verdict)
+	} else {
+		err = report.Verdict(e.stdout, e.style(e.stdout), verdict)
+	}
+	if err != nil {
+		return err
+	}
+	return map[statement.Answer]exitCode{statement.Pass: exitOK, statement.Fail: exitFailed, statement.Unknown: exitCannotTell}[verdict.Answer]
+}

@@ -1,0 +1,170 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"drawdown/delegate"
+	"drawdown/internal/app"
+	"drawdown/internal/config"
+	"drawdown/internal/report"
+	"drawdown/internal/textfile"
+	"drawdown/internal/words"
+)
+
+type delegateOptions struct {
+	app.Delegation
+	contextFiles []string
+	dryRun       bool
+}
+
+func newDelegate(e *env) *cobra.Command {
+	var o delegateOptions
+	cmd := &cobra.Command{
+		Use:   "delegate [TASK]",
+		Short: "Run a job on a coding agent and record what it cost",
+		Long: `Run a job on a coding agent and record what it cost. The task comes from stdin when not given.
+The result goes to stdout; progress and a footer with the cost and what is left go to stderr.`,
+		Example: `  drawdown delegate "Fix the failing test" --provider claude --require "make test passes"
+  drawdown delegate --provider claude --mode ask --cwd ~/src/api < question.md`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return fmt.Errorf("the task must be one argument, but there are %d: put it in quotes", len(args))
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return e.refusalAsJSON(runDelegate(cmd.Context(), e, o, args))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&o.Provider, "provider", "p", "", "the `name` of the provider that carries out the run")
+	flags.StringVar(&o.Dir, "cwd", "", "work in this `folder` (default: the current one)")
+	flags.StringVarP(&o.Model, "model", "m", "", "the `model`, as id or id[name=value,…]")
+	flags.StringVar((*string)(&o.Mode), "mode", "", "agent (the default), or the read-only plan or ask")
+	flags.Var(valueFlag(&o.Timeout, "duration", config.ParseDuration), "timeout", "stop the run after this long (default 15m, at most 24h)")
+	flags.StringVar(&o.Resume, "resume", "", "go on with this `conversation`")
+	flags.StringArrayVar(&o.Requirements, "require", nil, "a `requirement` that the work must meet (repeatable)")
+	flags.StringArrayVar(&o.Context, "context", nil, "background `text` for the agent (repeatable)")
+	flags.StringArrayVar(&o.contextFiles, "context-file", nil, "a `file` of background text (repeatable)")
+	flags.StringArrayVar(&o.Locations, "location", nil, "a `place` to look, such as src/app.go:40 (repeatable)")
+	flags.BoolVar(&o.Raw, "raw", false, "send the task alone, without the frame around it")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "check everything and print the prompt, but start nothing")
+	flags.StringVar(&o.Project, "project", "", "record the run under this `name` (default: the git root's)")
+	flags.Var(tagFlag(&o.Tags), "tag", "record the run with this tag (repeatable)")
+	return cmd
+}
+
+func runDelegate(ctx context.Context, e *env, o delegateOptions, args []string) error {
+	a, err := e.app()
+	if err != nil {
+		return err
+	}
+	if o.Task, err = e.readTask(args); err != nil {
+		return err
+	}
+	for _, path := range o.contextFiles {
+		text, err := textfile.Read(a.Environ.Expand(path), delegate.MaxPromptBytes)
+		if err != nil {
+			return fmt.Errorf("--context-file: %w", err)
+		}
+		o.Context = append(o.Context, "From "+path+":\n"+strings.TrimRight(string(text), "\r\n"))
+	}
+	run, err := a.Prepare(ctx, o.Delegation)
+	if err != nil {
+		return err
+	}
+	if o.dryRun {
+		return e.showDryRun(run.Job)
+	}
+
+	ctx, stop := untilInterrupted(ctx)
+	defer stop()
+	meter := e.startMeter()
+	result, err := run.Run(ctx, func(p delegate.Progress) { meter.show(report.Progress(p)) })
+	meter.stop()
+	if err != nil {
+		return err
+	}
+	return e.showResult(result)
+}
+
+// untilInterrupted turns the ways of being told to go into a cancelled context, so that a run is still recorded.
+func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a reader that has gone must not end the run
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
+
+func (e *env) readTask(args []string) (string, error) {
+	if len(args) == 1 && args[0] != "-" {
+		return args[0], nil
+	}
+	if len(args) == 0 && isTerminal(e.stdin) {
+		return "", errors.New(`give the task as an argument or on stdin: drawdown delegate "Fix the failing test"`)
+	}
+	task, err := textfile.ReadAll(e.stdin, "the task", delegate.MaxPromptBytes)
+	return string(task), err
+}
+
+// refusalAsJSON gives a program that asked for JSON the refusal's code.
+func (e *env) refusalAsJSON(err error) error {
+	if _, said := errors.AsType[exitCode](err); err == nil || said || !e.json {
+		return err
+	}
+	refusal, ok := errors.AsType[*delegate.Error](err)
+	if !ok {
+		refusal = delegate.Errorf(delegate.CodeInvalidRequest, "%s", err)
+	}
+	return errors.Join(err, e.writeJSON(map[string]any{"ok": false, "error": refusal}))
+}
+
+func (e *env) showDryRun(job *delegate.Job) error {
+	if e.json {
+		return e.writeJSON(map[string]any{
+			"dry_run": true, "prompt": job.Prompt, "provider": job.Profile.Name, "model": job.Model.String(),
+			"mode": job.Mode, "cwd": job.Dir, "project": job.Project, "timeout_ms": job.Timeout.Milliseconds(),
+		})
+	}
+	e.remark("Nothing was started. This would go to %s, in %s mode:", job.Profile.Name, job.Mode)
+	return e.writeProse(job.Prompt)
+}
+
+// writeProse keeps an agent's text from steering a terminal, and leaves it as it is for a pipe.
+func (e *env) writeProse(text string) error {
+	if text == "" {
+		return nil
+	}
+	if isTerminal(e.stdout) {
+		text = words.Text(text)
+	}
+	_, err := fmt.Fprintln(e.stdout, strings.TrimSuffix(text, "\n"))
+	return err
+}
+
+func (e *env) showResult(result app.RunResult) error {
+	var err error
+	if e.json {
+		err = e.writeJSON(result)
+	} else {
+		err = e.writeProse(result.Text)
+		if !result.OK && result.Stderr != "" {
+			e.remark("%s", result.Stderr)
+		}
+		_ = report.Footer(e.stderr, e.style(e.stderr), result.Result, result.Pools) // there is nowhere else to say so
+	}
+	switch {
+	case !result.OK:
+		return exitCode(exitFor(result.Error, exitFailed))
+	case err != nil: // not exitUsage, which promises that nothing was spent
+		e.remark("drawdown: the result could not be written: %s", err)
+		return exitCode(exitFailed)
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"golang.org/x/term"
+
+	"drawdown/internal/app"
+	"drawdown/internal/report"
+	"drawdown/internal/words"
+)
+
+// env is what every command has: its streams and the flags that all share.
+type env struct {
+	stdin, stdout, stderr *os.File
+	options               app.Options
+	json                  bool
+}
+
+func (e *env) app() (*app.App, error) { return app.New(e.options) }
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+func (e *env) interactive() bool {
+	return isTerminal(e.stdin) && isTerminal(e.stdout) && e.options.Environ.Get("TERM") != "dumb"
+}
+
+func (e *env) style(f *os.File) report.Style {
+	width, _, err := term.GetSize(int(f.Fd()))
+	if err != nil {
+		return report.Style{}
+	}
+	vars := e.options.Environ
+	return report.Style{Width: width, Color: vars.Get("NO_COLOR") == "" && vars.Get("TERM") != "dumb"}
+}
+
+// remark writes a line for the person, which is not part of the data.
+func (e *env) remark(format string, args ...any) {
+	fmt.Fprintln(e.stderr, words.Text(fmt.Sprintf(format, args...)))
+}
+
+// say writes one line of data.
+func (e *env) say(format string, args ...any) error {
+	_, err := fmt.Fprintln(e.stdout, words.Line(fmt.Sprintf(format, args...)))
+	return err
+}
+
+func (e *env) writeJSON(value any) error {
+	encoder := json.NewEncoder(e.stdout)
+	encoder.SetEscapeHTML(false)
+	if isTerminal(e.stdout) {
+		encoder.SetIndent("", "  ")
+	}
+	return encoder.Encode(value)
+}

@@ -1,0 +1,194 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"drawdown/internal/app"
+	"drawdown/ledger/statement"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"drawdown": main}) }
+
+// binary is this test program under the name that makes it run main.
+func binary() string { return filepath.Join(filepath.SplitList(os.Getenv("PATH"))[0], "drawdown") }
+
+func repoPath(parts ...string) string {
+	path, _ := filepath.Abs(filepath.Join(append([]string{"..", ".."}, parts...)...))
+	return path
+}
+
+// deadEnd is a loopback address on which nothing listens, for every service that a test does not mock.
+const deadEnd = "http://127.0.0.1:1"
+
+func bareEnviron(home string) []string {
+	return []string{
+		"HOME=" + home, "DRAWDOWN_HOME=" + filepath.Join(home, "drawdown"), "USER=dev", "TZ=UTC",
+		"PATH=" + filepath.Dir(binary()) + ":/usr/bin:/bin", "GORACE=atexit_sleep_ms=0",
+		"ANTHROPIC_BASE_URL=" + deadEnd, "CURSOR_BACKEND_URL=" + deadEnd,
+	}
+}
+
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script",
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(append(env.Vars, bareEnviron(env.WorkDir)...), "FIXTURES="+repoPath("fixtures"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exitsCommand, "json": jsonCommand},
+	})
+}
+
+// exitsCommand is `exits CODE PROGRAM ARG…`.
+func exitsCommand(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	if err := ts.Exec(args[1], args[2:]...); err != nil {
+		exit, ok := err.(*exec.ExitError) //nolint:errorlint // testscript returns it unwrapped
+		if !ok {
+			ts.Fatalf("%v", err)
+		}
+		code = exit.ExitCode()
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// jsonCommand is `json PATH=RAW…`, over the last stdout.
+func jsonCommand(ts *testscript.TestScript, _ bool, args []string) {
+	for _, arg := range args {
+		path, want, _ := strings.Cut(arg, "=")
+		if got := gjson.Get(ts.ReadFile("stdout"), path).Raw; got != want {
+			ts.Fatalf("%s is %s, want %s", path, got, want)
+		}
+	}
+}
+
+// machine is a user's computer: an empty home, a project folder and no environment of ours.
+type machine struct {
+	t             *testing.T
+	home, project string
+	environ       []string
+}
+
+func newMachine(t *testing.T) *machine {
+	t.Helper()
+	home, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	m := &machine{t, home, filepath.Join(home, "project"), append(bareEnviron(home), "TMPDIR="+filepath.Join(home, "tmp"))}
+	m.write("project/hello.txt", "hello\n")
+	m.write("tmp/.keep", "")
+	m.write("drawdown/config.toml", "")
+	return m
+}
+
+func (m *machine) path(name string) string { return filepath.Join(m.home, name) }
+
+func (m *machine) write(name, content string) string {
+	require.NoError(m.t, os.MkdirAll(filepath.Dir(m.path(name)), 0o700))
+	require.NoError(m.t, os.WriteFile(m.path(name), []byte(content), 0o700))
+	return m.path(name)
+}
+
+func (m *machine) read(name string) string {
+	data, _ := os.ReadFile(m.path(name))
+	return string(data)
+}
+
+func (m *machine) configure(format string, args ...any) {
+	m.write("drawdown/config.toml", m.read("drawdown/config.toml")+fmt.Sprintf(format, args...)+"\n")
+}
+
+// agent configures an exec provider that runs a shell script, with the request in $request.
+func (m *machine) agent(name, script string) {
+	path := m.write("agents/"+name, "#!/bin/sh\nread -r request\n"+script+"\n")
+	m.configure("[provider.%s]\ntype = 'exec'\ncommand = ['/bin/sh', %q]\nservice = 'cursor'\nmodel = 'composer-2.5'", name, path)
+}
+
+// tool is a program that `make test` installs.
+func tool(t *testing.T, name string) string {
+	t.Helper()
+	path := repoPath(".tools", "bin", name)
+	if _, err := os.Stat(path); err != nil {
+		require.Empty(t, os.Getenv("DRAWDOWN_REQUIRE_TOOLS"), "%s is missing", path)
+		t.Skipf("the pinned %s is not installed; `make test` installs it", name)
+	}
+	return path
+}
+
+type process struct {
+	*exec.Cmd
+	t              *testing.T
+	stdout, stderr bytes.Buffer
+}
+
+func (m *machine) command(program string, args ...string) *process {
+	p := &process{Cmd: exec.CommandContext(m.t.Context(), program, args...), t: m.t}
+	p.Dir, p.Env, p.Stdout, p.Stderr, p.WaitDelay = m.project, m.environ, &p.stdout, &p.stderr, 10*time.Second
+	return p
+}
+
+func (m *machine) start(args ...string) *process {
+	p := m.command(binary(), args...)
+	require.NoError(m.t, p.Start())
+	return p
+}
+
+func (p *process) wait() int {
+	_ = p.Wait()
+	return p.ProcessState.ExitCode()
+}
+
+// exits waits, checks the exit code and returns stdout.
+func (p *process) exits(want int) string {
+	p.t.Helper()
+	code := p.wait()
+	require.Equal(p.t, want, code, "%v\n%s\n%s", p.Args, &p.stdout, &p.stderr)
+	return p.stdout.String()
+}
+
+func decode[T any](t *testing.T, text string) (value T) {
+	t.Helper()
+	require.NoError(t, json.Unmarshal([]byte(text), &value), text)
+	return value
+}
+
+func (m *machine) delegate(wantCode int, args ...string) app.RunResult {
+	m.t.Helper()
+	return decode[app.RunResult](m.t, m.start(append([]string{"delegate", "--json"}, args...)...).exits(wantCode))
+}
+
+// totals is all that the ledger holds, with nothing imported first.
+func (m *machine) totals() statement.Usage {
+	m.t.Helper()
+	return decode[statement.Statement](m.t, m.start("status", "--json", "--period", "all", "--ledger", m.path("drawdown/ledger")).exits(0)).Totals
+}
+
+func (m *machine) ledgerText() (text string) {
+	files, _ := filepath.Glob(m.path("drawdown/ledger/*/*.jsonl"))
+	for _, file := range files {
+		data, _ := os.ReadFile(file)
+		text += string(data)
+	}
+	return text
+}
+
+// eventually waits for a condition. The limit only keeps a broken test from hanging.
+func eventually(t *testing.T, what string, condition func() bool) {
+	t.Helper()
+	require.Eventually(t, condition, 90*time.Second, 20*time.Millisecond, what)
+}

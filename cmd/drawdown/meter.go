@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// logInterval is how often progress gets a line of its own when stderr is not a terminal.
+const logInterval = 10 * time.Second
+
+// meter shows progress on stderr. It drops updates rather than hold up the work.
+type meter struct {
+	updates chan string
+	done    chan struct{}
+}
+
+func (e *env) startMeter() *meter {
+	m := &meter{make(chan string, 1), make(chan struct{})}
+	go func() {
+		defer close(m.done)
+		due, drawn := time.Now().Add(time.Second), false
+		for text := range m.updates {
+			if width := e.style(e.stderr).Width; width > 1 && e.options.Environ.Get("TERM") != "dumb" {
+				fmt.Fprint(e.stderr, "\r", ansi.Truncate(text, width-1, "…"), ansi.EraseLineRight)
+				drawn = true
+			} else if time.Now().After(due) {
+				e.remark("%s", text)
+				due = time.Now().Add(logInterval)
+			}
+		}
+		if drawn {
+			fmt.Fprint(e.stderr, "\r", ansi.EraseLineRight)
+		}
+	}()
+	return m
+}
+
+func (m *meter) show(text string) {
+	select {
+	case m.updates <- text:
+	default:
+	}
+}
+
+func (m *meter) stop() {
+	close(m.updates)
+	<-m.done
+}

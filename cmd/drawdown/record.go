@@ -1,0 +1,92 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"drawdown/internal/budget"
+	"drawdown/internal/config"
+	"drawdown/internal/words"
+	"drawdown/ledger"
+	"drawdown/pricing"
+)
+
+type recordOptions struct {
+	charge   ledger.Record
+	at, void string
+}
+
+func newRecord(e *env) *cobra.Command {
+	var o recordOptions
+	cmd := &cobra.Command{
+		Use:   "record",
+		Short: "Add, correct or void a charge by hand",
+		Long: `Add a charge by hand. With --drawn it is reported; with only a model and tokens it is estimated.
+With the --id of a charge that is already there, it corrects that one. No line is ever edited or removed.`,
+		Example: `  drawdown record --service cursor --drawn 12.50 --billed 0 --at 2026-12-03
+  drawdown record --service claude --model claude-sonnet-5-6 --input 90000 --output 4000
+  drawdown record --void manual:x7k2m4q6w3ab`,
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runRecord(cmd, e, o) },
+	}
+	flags, c := cmd.Flags(), &o.charge
+	flags.StringVar(&c.ID, "id", "", "the charge's `id`; giving one makes the command safe to repeat")
+	flags.StringVar(&c.Service, "service", "", "whose allowance it draws on: cursor, claude, codex or any `name`")
+	flags.StringVar(&c.Model, "model", "", "the `model`")
+	flags.StringVar(&c.Tier, "tier", "", "the model's `tier`, such as fast")
+	flags.StringVar(&o.at, "at", "", "its `date` or time (default: now)")
+	flags.Var(optionalFlag(&c.Drawn, "dollars", config.ParseDollars), "drawn", "its undiscounted API price")
+	flags.Var(optionalFlag(&c.Billed, "dollars", config.ParseDollars), "billed", "what the invoice says")
+	flags.Int64Var(&c.Tokens.Input, "input", 0, "uncached input `tokens`")
+	flags.Int64Var(&c.Tokens.Output, "output", 0, "output `tokens`")
+	flags.Int64Var(&c.Tokens.CacheRead, "cache-read", 0, "`tokens` read from cache")
+	flags.Int64Var(&c.Tokens.CacheWrite, "cache-write", 0, "`tokens` written to cache")
+	flags.StringVar(&c.Project, "project", "", "the project's `name`")
+	flags.StringVar(&c.User, "user", "", "the user's `name` (default: you)")
+	flags.Var(tagFlag(&c.Tags), "tag", "a tag (repeatable)")
+	flags.StringVar(&o.void, "void", "", "take the charge with this `id` out of every figure")
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Name != "void" {
+			cmd.MarkFlagsMutuallyExclusive("void", flag.Name)
+		}
+	})
+	return cmd
+}
+
+func runRecord(cmd *cobra.Command, e *env, o recordOptions) error {
+	a, err := e.app()
+	if err != nil {
+		return err
+	}
+	charge := o.charge
+	if o.at != "" {
+		if charge.At, _, err = a.ParseTime(o.at); err != nil {
+			return fmt.Errorf("--at: %w", err)
+		}
+	}
+	switch {
+	case cmd.Flags().Changed("void"):
+		charge, err = a.Void(o.void)
+	case charge.ID == "" && charge.Drawn == nil && charge.Billed == nil && charge.Tokens == pricing.Tokens{}:
+		err = errors.New("there is nothing to record: give --drawn, or --model with token counts (see `drawdown record --help`)")
+	default:
+		charge, err = a.Record(charge)
+	}
+	switch {
+	case err != nil:
+		return err
+	case e.json:
+		_, err := fmt.Fprintf(e.stdout, "%s\n", charge.Line().Text)
+		return err
+	case charge.Void:
+		return e.say("%s is void", charge.ID)
+	case charge.Basis == ledger.Unknown:
+		reason, fix := budget.WhyUnknown(a.Catalog, charge.Work(), charge.Pending)
+		e.remark("Its cost is unknown: %s. %s", reason, fix)
+		return e.say("%s recorded, cost unknown", charge.ID)
+	}
+	return e.say("%s recorded, %s drawn (%s)", charge.ID, words.Dollars(*charge.Drawn), charge.Basis)
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"drawdown/internal/words"
+)
+
+func newRoot(e *env) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "drawdown",
+		Short: "How much of your AI coding allowance is left, and will it last the cycle?",
+		Long: `drawdown runs agent jobs, keeps what they cost in a plain-text ledger, and says what is left.
+With no command it opens the dashboard, or prints the status when piped.`,
+		Example: `  drawdown demo
+  drawdown init --plan cursor-ultra --cycle-day 14
+  drawdown delegate "Fix the failing test" --provider claude`,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return runDashboard(cmd.Context(), e) },
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&e.options.ConfigFile, "config", "", "read settings from this `file`")
+	flags.StringVar(&e.options.LedgerDir, "ledger", "", "use the ledger in this `folder`")
+	flags.StringVar(&e.options.AsOf, "as-of", "", "pretend that it is this `time`, such as 2026-12-16T12:00:00Z")
+	flags.BoolVar(&e.json, "json", false, "write JSON")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
+	})
+
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("See what is left:", newDashboard(e), newStatus(e), newCheck(e), newDemo(e))
+	group("Run and record work:", newDelegate(e), newRecord(e))
+	group("Set up and inspect:", newInit(e), newPrices(e), newLedger(e))
+	return root
+}
+
+// parent makes a command that only holds others. Cobra would answer a misspelt one with help and exit 0.
+func parent(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
+	cmd.AddCommand(children...)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		var names []string
+		for _, child := range children {
+			names = append(names, child.Name())
+		}
+		return fmt.Errorf("`%s` has no command %q: use %s", cmd.CommandPath(), args[0], words.List(names, "or"))
+	}
+	return cmd
+}
+
+func noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("`%s` takes only flags, but got %q (see `%[1]s --help`)", cmd.CommandPath(), args[0])
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+// Package mock serves the vendors' APIs on loopback, so that tests can drive their real CLIs offline.
+package mock
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"testing"
+
+	"drawdown/pricing"
+)
+
+// Reply is one scripted answer of a model: text, a tool call, or an error.
+type Reply struct {
+	Text string
+	// Tool is called with Input: an object, or for Codex's free-form tools a string.
+	Tool, Namespace string
+	Input           any
+	// Status, when set, is an HTTP error of that ErrorType, with Text as its message.
+	Status    int
+	ErrorType string
+	// Model answers in place of the one requested.
+	Model  string
+	Header map[string]string
+	// Hold keeps the response unfinished until it is closed or the client leaves.
+	Hold <-chan struct{}
+}
+
+// Forever is a Hold that is never released.
+var Forever <-chan struct{} = make(chan struct{})
+
+// Model is a scripted model API. It answers requests in order, and repeats the last reply.
+type Model struct {
+	URL string
+
+	mu       sync.Mutex
+	script   []Reply
+	requests []string
+	served   pricing.Tokens
+}
+
+// response is one reply being served.
+type response struct {
+	Reply
+	w       http.ResponseWriter
+	request *http.Request
+	// id is unique across servers, or de-duplication would merge their calls.
+	id, model string
+	tokens    pricing.Tokens
+}
+
+func newModel(t testing.TB, route string, script []Reply, serve func(response) (finished bool)) *Model {
+	m := &Model{script: script}
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST "+route, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		var asked struct{ Model string }
+		_ = json.Unmarshal(body, &asked)
+		m.mu.Lock()
+		m.requests = append(m.requests, string(body))
+		n := int64(len(m.requests))
+		reply := m.script[min(int(n), len(m.script))-1]
+		m.mu.Unlock()
+
+		res := response{reply, w, r, fmt.Sprintf("%p%03d", m, n), asked.Model, pricing.Tokens{Input: 100 * n, Output: 10 * n, CacheRead: 1000 * n, CacheWrite: 200 * n}}
+		if reply.Model != "" {
+			res.model = reply.Model
+		}
+		for name, value := range reply.Header {
+			w.Header().Set(name, value)
+		}
+		if reply.Status != 0 {
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(reply.Status)
+			_ = json.NewEncoder(w).Encode(object{"type": "error", "error": object{"type": reply.ErrorType, "code": reply.ErrorType, "message": reply.Text}})
+			return
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		if serve(res) {
+			m.mu.Lock()
+			m.served = m.served.Plus(res.tokens)
+			m.mu.Unlock()
+		}
+	})
+	server := httptest.NewServer(mux)
+	t.Cleanup(func() {
+		server.CloseClientConnections()
+		server.Close()
+	})
+	m.URL = server.URL
+	return m
+}
+
+// Served is the tokens of all finished responses. The nth has n times 100 in, 10 out, 1,000 read and 200 written.
+func (m *Model) Served() pricing.Tokens {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.served
+}
+
+// Requests is the body of each request so far.
+func (m *Model) Requests() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return append([]string(nil), m.requests...)
+}
+
+type object = map[string]any
+
+func (r response) event(name string, fields object) {
+	fields["type"] = name
+	data, _ := json.Marshal(fields)
+	fmt.Fprintf(r.w, "event: %s\ndata: %s\n\n", name, data)
+}
+
+// released reports whether the response may be finished.
+func (r response) released() bool {
+	if r.Hold == nil {
+		return true
+	}
+	r.w.(http.Flusher).Flush()
+	select {
+	case <-r.Hold:
+		return true
+	case <-r.request.Context().Done():
+		return false
+	}
+}
+
+func (r response) inputJSON() string {
+	data, _ := json.Marshal(r.Input)
+	return string(data)
+}
