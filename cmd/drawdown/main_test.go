@@ -114,9 +114,9 @@ func (m *machine) configure(format string, args ...any) {
 }
 
 // agent configures an exec provider that runs a shell script, with the request in $request.
-func (m *machine) agent(name, script string) {
-	path := m.write("agents/"+name, "#!/bin/sh\nread -r request\n"+script+"\n")
-	m.configure("[provider.%s]\ntype = 'exec'\ncommand = ['/bin/sh', %q]\nservice = 'cursor'\nmodel = 'composer-2.5'", name, path)
+func (m *machine) agent(script string) {
+	path := m.write("agent.sh", "#!/bin/sh\nread -r request\n"+script+"\n")
+	m.configure("[provider.mine]\ntype = 'exec'\ncommand = ['/bin/sh', %q]\nservice = 'cursor'\nmodel = 'composer-2.5'", path)
 }
 
 // tool is a program that `make test` installs.

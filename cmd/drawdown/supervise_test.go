@@ -39,7 +39,7 @@ func (m *machine) startUntilCharged(args ...string) *process {
 func TestCtrlCStopsTheWholeGroupAndKeepsTheCharges(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	m.agent("mine", stubborn)
+	m.agent(stubborn)
 	run := m.startUntilCharged("Go")
 	assert.Equal(t, map[ledger.Status]int64{ledger.Running: 1}, m.totals().Runs.ByStatus)
 	require.NoError(t, run.Process.Signal(os.Interrupt))
@@ -55,7 +55,7 @@ func TestCtrlCStopsTheWholeGroupAndKeepsTheCharges(t *testing.T) {
 func TestAStopIsPoliteFirst(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	m.agent("mine", "trap 'echo INT >> signals' INT\ntrap 'echo TERM >> signals; exit' TERM\n"+spendsADollar+"while :; do sleep 0.1; done")
+	m.agent("trap 'echo INT >> signals' INT\ntrap 'echo TERM >> signals; exit' TERM\n"+spendsADollar+"while :; do sleep 0.1; done")
 	run := m.startUntilCharged("Go")
 	require.NoError(t, run.Process.Signal(os.Interrupt))
 	run.exits(130)
@@ -65,7 +65,7 @@ func TestAStopIsPoliteFirst(t *testing.T) {
 func TestKillingDrawdownKillsGrandchildren(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	m.agent("mine", stubborn)
+	m.agent(stubborn)
 	run := m.startUntilCharged("Go")
 	require.True(t, alive(m.read("project/child.pid")))
 	require.NoError(t, run.Process.Kill())
@@ -87,7 +87,7 @@ func TestUnrulyChildrenLeaveATrueRecord(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			m := newMachine(t)
-			m.agent("mine", script)
+			m.agent(script)
 			result := m.delegate(0, "Go")
 			assert.Equal(t, "done", result.Text)
 			assert.LessOrEqual(t, len(result.Stderr), 8<<10)

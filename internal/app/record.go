@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"drawdown/internal/config"
 	"drawdown/ledger"
 	"drawdown/pricing"
 )
@@ -48,7 +49,7 @@ func (a *App) Record(entry ledger.Record) (ledger.Record, error) {
 
 func overlay(charge *ledger.Record, entry ledger.Record) {
 	charge.At = cmp.Or(entry.At, charge.At)
-	charge.Service = cmp.Or(entry.Service, charge.Service)
+	charge.Service = cmp.Or(config.ServiceName(entry.Service), charge.Service)
 	charge.Model = cmp.Or(entry.Model, charge.Model)
 	charge.Tier = cmp.Or(entry.Tier, charge.Tier)
 	charge.Project = cmp.Or(entry.Project, charge.Project)

@@ -87,7 +87,7 @@ func (c *Config) readPool(t *table) {
 	p := budget.Plan{
 		Name: t.text("name"),
 		Filter: budget.Filter{
-			Service: t.text("service"), Models: t.list("models"), ExcludeModels: t.list("exclude_models"),
+			Service: ServiceName(t.text("service")), Models: t.list("models"), ExcludeModels: t.list("exclude_models"),
 			Projects: t.list("projects"), Users: t.list("users"), Tags: map[string]string{},
 		},
 		Fee:          parsed(t, "fee", ParseDollars),

@@ -105,3 +105,13 @@ const template = `# drawdown's settings. Every key is optional. Credentials come
 # input = 3
 # output = 15
 `
+
+// ServiceName spells a known service as the ledger does. A pool for "Cursor" would otherwise hold nothing, and pass every check.
+func ServiceName(name string) string {
+	for _, p := range Presets {
+		if strings.EqualFold(p.Service, strings.TrimSpace(name)) {
+			return p.Service
+		}
+	}
+	return name
+}

@@ -46,7 +46,7 @@ func readProvider(t *table, name string, builtins Builtins) Provider {
 	p.Name, p.Type, p.Configured = name, kind, true
 	p.Disabled = !t.flag("enabled", true)
 	p.Command = t.list("command")
-	p.Service = cmp.Or(t.text("service"), p.Service, name)
+	p.Service = cmp.Or(ServiceName(t.text("service")), p.Service, name)
 	p.Model = valueOr(parsed(t, "model", delegate.ParseModel), p.Model)
 	p.LockModel = t.flag("lock_model", p.LockModel)
 	p.PassEnv = t.list("pass_env")
