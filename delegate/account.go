@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"drawdown/internal/words"
 	"drawdown/ledger"
 	"drawdown/pricing"
 )
@@ -20,6 +21,10 @@ type account struct {
 	catalog   *pricing.Catalog
 	records   map[ledger.Key]*ledger.Line
 	unwritten map[ledger.Key]ledger.Record
+	// running is what a maximum cost is held against: drawn, with estimates for costs still to come.
+	running pricing.Money
+	// unpriceable names a model whose work is missing from running.
+	unpriceable string
 }
 
 func newAccount(run ledger.Record, catalog *pricing.Catalog) *account {
@@ -59,7 +64,22 @@ func (a *account) record(r ledger.Record) error {
 		line = r.Line()
 	}
 	a.records[r.Key()], a.unwritten[r.Key()] = &line, r
+	if earlier != nil {
+		a.running -= a.worth(earlier.Record)
+	}
+	a.running = min(a.running+a.worth(r), pricing.MaxMoney)
 	return nil
+}
+
+func (a *account) worth(r ledger.Record) pricing.Money {
+	if r.Kind != ledger.KindCharge || r.Void || r.Drawn == nil && r.Tokens.Total() == 0 {
+		return 0
+	}
+	if r.Drawn == nil && r.Estimate(a.catalog) != nil {
+		a.unpriceable = words.Model(r.Model, r.Tier)
+		return 0
+	}
+	return *r.Drawn
 }
 
 func (a *account) attribute(charge *ledger.Record) {

@@ -10,6 +10,8 @@ import (
 
 // Provider knows how to run one kind of agent.
 type Provider interface {
+	// Capabilities lists what it can do. A request for anything else is refused before Prepare.
+	Capabilities() []Capability
 	// Prepare checks all that can be checked before a run, and spends nothing. It returns an *Error to refuse.
 	Prepare(ctx context.Context, job *Job) (Session, error)
 }

@@ -52,20 +52,12 @@ type Request struct {
 	Timeout time.Duration
 	// Resume is the conversation to go on with.
 	Resume string
+	Access
+	// MaxCost stops the run once it has drawn more.
+	MaxCost *pricing.Money
 	// Project defaults to the name of Dir's git root.
 	Project, User string
 	Tags          map[string]string
-}
-
-// Profile is a provider as the user configured it.
-type Profile struct {
-	Name, Service string
-	Disabled      bool
-	// Command overrides the search for the executable.
-	Command   []string
-	Model     Model
-	LockModel bool
-	PassEnv   []string
 }
 
 // Runner runs jobs on one provider.
@@ -83,19 +75,6 @@ type Runner struct {
 	Progress func(Progress)
 }
 
-// Job is a request that has passed every check. Nothing has been started or written for it.
-type Job struct {
-	// Request has its defaults filled in, and an absolute Dir.
-	Request
-	ID      string
-	Profile Profile
-	Model   Model
-	Prompt  string
-	Environ Environ
-
-	session Session
-}
-
 // Prepare validates a request and composes its prompt. It returns an *Error to refuse.
 func (r *Runner) Prepare(ctx context.Context, req Request) (*Job, error) {
 	if r.Profile.Disabled {
@@ -105,12 +84,16 @@ func (r *Runner) Prepare(ctx context.Context, req Request) (*Job, error) {
 	if err := req.validate(); err != nil {
 		return nil, err
 	}
-	job := &Job{Request: req, ID: newRunID(), Profile: r.Profile, Environ: r.Environ}
+	job := &Job{Request: req, ID: newRunID(), Profile: r.Profile, Environ: r.Environ, Conversation: req.Resume}
+	job.Access = req.with(r.Profile.Access)
 	var err error
-	if job.Model, err = r.Profile.choose(req.Model); err != nil {
+	if job.Model, err = r.Profile.choose(req.Model, job.AllowFast); err != nil {
 		return nil, err
 	}
 	if job.Dir, err = realDir(r.Environ.Expand(req.Dir)); err != nil {
+		return nil, err
+	}
+	if err := job.checkAccess(r.Provider.Capabilities()); err != nil {
 		return nil, err
 	}
 	job.Project = cmp.Or(req.Project, project.Name(job.Dir, r.Environ.Home()))
@@ -141,6 +124,8 @@ func (r Request) validate() error {
 		return Errorf(CodeInvalidRequest, "a raw task is sent alone, so it cannot have requirements, context or locations")
 	case r.Resume != "" && !conversationID.MatchString(r.Resume):
 		return Errorf(CodeInvalidRequest, "%.60q is not a conversation id", r.Resume)
+	case r.MaxCost != nil && (*r.MaxCost <= 0 || *r.MaxCost > 1_000_000*pricing.Dollar):
+		return Errorf(CodeInvalidRequest, "the maximum cost must be above zero and at most $1,000,000")
 	case len(r.Tags) > maxTags:
 		return Errorf(CodeInvalidRequest, "a run can have at most %d tags", maxTags)
 	}
@@ -154,17 +139,6 @@ func (r Request) validate() error {
 		}
 	}
 	return nil
-}
-
-func (p Profile) choose(requested string) (Model, error) {
-	model, err := ParseModel(cmp.Or(requested, p.Model.String()))
-	if err != nil {
-		return model, Errorf(CodeInvalidRequest, "%s", err)
-	}
-	if p.LockModel && model.String() != p.Model.String() {
-		return model, Errorf(CodeModelLocked, "provider %q is locked to %s, so %s is refused", p.Name, p.Model, model)
-	}
-	return model, nil
 }
 
 func realDir(dir string) (string, error) {
@@ -192,30 +166,4 @@ func realDir(dir string) (string, error) {
 // newRunID sorts by time, and has 50 random bits so that a team's ids do not collide.
 func newRunID() string {
 	return "run_" + strconv.FormatInt(time.Now().Unix(), 36) + strings.ToLower(rand.Text()[:10])
-}
-
-// Executable finds the provider's program: the configured command, else the first of names
-// that is on PATH or in the extra folders. install says how to get it.
-func (j *Job) Executable(names, extra []string, install string) (Command, error) {
-	if command := j.Profile.Command; len(command) > 0 {
-		path, ok := j.Environ.Find(command[0])
-		if !ok {
-			return Command{}, Errorf(CodeProviderNotFound, "provider %q: its command %s is missing or not executable", j.Profile.Name, command[0])
-		}
-		return Command{Path: path, Args: slices.Clone(command[1:])}, nil
-	}
-	for _, folders := range [][]string{nil, extra} {
-		for _, name := range names {
-			if path, ok := j.Environ.Find(name, folders...); ok {
-				return Command{Path: path}, nil
-			}
-		}
-	}
-	return Command{}, Errorf(CodeProviderNotFound, "provider %q: %s was not found; %s, or set `command` under [provider.%[1]s]",
-		j.Profile.Name, strings.Join(names, " or "), install)
-}
-
-// ChildEnviron is the whole environment of a process that the job starts.
-func (j *Job) ChildEnviron(command Command) Environ {
-	return slices.Concat(j.Environ.Base(), j.Environ.Pick(j.Profile.PassEnv...), command.Env)
 }

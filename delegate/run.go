@@ -55,7 +55,7 @@ func (j *Job) Record() ledger.Record {
 	return ledger.Record{
 		Kind: ledger.KindRun, ID: j.ID, Service: j.Profile.Service, Provider: j.Profile.Name, Status: ledger.Running,
 		Model: j.Model.ID, Tier: j.Model.Tier(), Mode: string(j.Mode), Project: j.Project, User: j.User, Tags: j.Tags,
-		Conversation: j.Resume,
+		Conversation: j.Conversation, Account: j.Account, MaxCost: j.MaxCost,
 	}
 }
 
@@ -104,9 +104,19 @@ func (s *supervisor) result(outcome Outcome, exit *Exit) Result {
 		Conversation: run.Conversation, DurationMS: time.Since(run.At).Milliseconds(),
 		Error: cmp.Or(s.stopCause, outcome.Err), Cost: s.account.cost(outcome.Complete), Warnings: append([]string{}, s.warnings...),
 	}
-	result.Text, result.Truncated = cut(outcome.Text, cmp.Or(s.runner.MaxResultChars, DefaultMaxResultChars))
+	secrets := s.job.redactor()
+	clean := func(text string, limit int) (string, bool) {
+		// Redacting comes before the cut, which could otherwise leave half a secret.
+		text, long := cut(text, limit+maxSecretChars)
+		text, stillLong := cut(secrets.Text(text), limit)
+		return text, long || stillLong
+	}
+	result.Text, result.Truncated = clean(outcome.Text, cmp.Or(s.runner.MaxResultChars, DefaultMaxResultChars))
+	for i, warning := range result.Warnings {
+		result.Warnings[i], _ = clean(warning, maxMessageChars)
+	}
 	if exit != nil {
-		result.Stderr = exit.Stderr
+		result.Stderr = secrets.Text(exit.Stderr)
 		if exit.Code >= 0 {
 			result.ExitCode = &exit.Code
 		}
@@ -115,11 +125,11 @@ func (s *supervisor) result(outcome Outcome, exit *Exit) Result {
 		result.OK = true
 		return result
 	}
-	result.Error.Message, _ = cut(result.Error.Message, maxMessageChars)
+	result.Error.Message, _ = clean(result.Error.Message, maxMessageChars)
 	switch result.Error.Code {
 	case CodeTimedOut:
 		result.Status = ledger.TimedOut
-	case CodeCancelled:
+	case CodeCancelled, CodeOverBudget:
 		result.Status = ledger.Cancelled
 	default:
 		result.Status = ledger.Failed
@@ -127,7 +137,10 @@ func (s *supervisor) result(outcome Outcome, exit *Exit) Result {
 	return result
 }
 
-const maxMessageChars = 2000
+const (
+	maxMessageChars = 2000
+	maxSecretChars  = 16 << 10
+)
 
 // cut keeps the first limit characters.
 func cut(text string, limit int) (string, bool) {

@@ -1,6 +1,7 @@
 package delegate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"drawdown/internal/child"
+	"drawdown/internal/words"
 	"drawdown/ledger"
 )
 
@@ -37,6 +39,8 @@ type supervisor struct {
 	stopCause *Error
 	stopping  time.Time
 	signals   int
+	// gone is set once the process has exited, when there is nothing left to stop.
+	gone bool
 }
 
 // supervise runs the process to its end. The exit is nil when it could not be started.
@@ -69,6 +73,7 @@ func (s *supervisor) supervise(ctx context.Context) (Outcome, *Exit) {
 		case <-ticker.C:
 			s.locked(s.look)
 		case <-process.Exited():
+			s.locked(func() { s.gone = true })
 			status := process.Finish(grace)
 			if status.SkippedLines > 0 {
 				s.Warn("the agent printed a line too long to read, which was skipped")
@@ -83,6 +88,7 @@ func (s *supervisor) locked(work func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	work()
+	s.holdMaxCost()
 	if len(s.account.unwritten) > 0 && time.Since(s.flushed) >= tick {
 		s.account.flush(s.runner.Ledger)
 		s.flushed = time.Now()
@@ -114,7 +120,7 @@ func (s *supervisor) look() {
 
 // stop begins to end the process. A run whose answer is already in keeps it, whatever the cause.
 func (s *supervisor) stop(cause *Error) {
-	if s.signals > 0 {
+	if s.signals > 0 || s.gone {
 		return
 	}
 	if s.answered.IsZero() {
@@ -155,6 +161,7 @@ func (s *supervisor) Identify(conversation, model string) {
 	}
 	if model != "" && len(model) <= maxLabelBytes {
 		run.Model = model
+		s.holdLock(model, "")
 	}
 }
 
@@ -163,10 +170,35 @@ func (s *supervisor) Count(toolCalls, outputChars int64) {
 	s.account.run.ToolCalls, s.account.run.OutputChars = min(max(toolCalls, 0), most), min(max(outputChars, 0), most)
 }
 
-func (s *supervisor) Record(record ledger.Record) error { return s.account.record(record) }
+func (s *supervisor) Record(record ledger.Record) error {
+	if record.Kind == ledger.KindCharge {
+		s.holdLock(record.Model, record.Tier)
+	}
+	return s.account.record(record)
+}
+
+// holdLock fails a locked run that another model answered, even if the answer is in.
+func (s *supervisor) holdLock(model, tier string) {
+	if s.job.substitutes(model, tier) {
+		s.stopCause = cmp.Or(s.stopCause, Errorf(CodeModelSubstituted, "the run is locked to %s, but %s answered", s.job.Model, words.Model(model, tier)))
+		s.stop(s.stopCause)
+	}
+}
+
+// holdMaxCost stops a run that has passed its maximum, or whose cost can no longer be followed.
+func (s *supervisor) holdMaxCost() {
+	if s.job.MaxCost == nil || !s.answered.IsZero() {
+		return
+	}
+	if blind := s.account.unpriceable; blind != "" {
+		s.stop(Errorf(CodeOverBudget, "the run was stopped, as its maximum cost cannot be held: %s cannot be priced", blind))
+	} else if s.account.running > *s.job.MaxCost {
+		s.stop(Errorf(CodeOverBudget, "the run was stopped at %s, past its maximum cost of %s", words.Dollars(s.account.running), words.Dollars(*s.job.MaxCost)))
+	}
+}
 
 func (s *supervisor) Warn(message string) {
-	if message, _ = cut(message, maxMessageChars); len(s.warnings) < maxWarnings && !slices.Contains(s.warnings, message) {
+	if len(s.warnings) < maxWarnings && !slices.Contains(s.warnings, message) {
 		s.warnings = append(s.warnings, message)
 	}
 }

@@ -55,7 +55,7 @@ func TestCtrlCStopsTheWholeGroupAndKeepsTheCharges(t *testing.T) {
 func TestAStopIsPoliteFirst(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	m.agent("trap 'echo INT >> signals' INT\ntrap 'echo TERM >> signals; exit' TERM\n"+spendsADollar+"while :; do sleep 0.1; done")
+	m.agent("trap 'echo INT >> signals' INT\ntrap 'echo TERM >> signals; exit' TERM\n" + spendsADollar + "while :; do sleep 0.1; done")
 	run := m.startUntilCharged("Go")
 	require.NoError(t, run.Process.Signal(os.Interrupt))
 	run.exits(130)

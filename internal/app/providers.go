@@ -14,7 +14,7 @@ type providerType struct {
 }
 
 var providerTypes = map[string]providerType{
-	config.TypeExec: {provider: func(*App, config.Provider) delegate.Provider { return exec.Provider{} }},
+	config.TypeExec: {provider: func(_ *App, p config.Provider) delegate.Provider { return exec.Provider{Can: p.Capabilities} }},
 	"claude":        {delegate.Profile{Service: claude.Service}, func(*App, config.Provider) delegate.Provider { return claude.Provider{} }},
 }
 

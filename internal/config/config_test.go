@@ -18,7 +18,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"\n\ntimezon = 'UTC'":                                     `c.toml:3: unknown key "timezon"`,
 		"timezone = 'Mars/Olympus'":                               `c.toml:1: timezone: "Mars/Olympus" is not a time zone`,
 		"user = alice":                                            `c.toml:1: `,
-		"[[pool]]\nname = 'a'\n[[pool]]\ntitle = 'b'":              `c.toml:4: unknown key "title"`,
+		"[[pool]]\nname = 'a'\n[[pool]]\ntitle = 'b'":             `c.toml:4: unknown key "title"`,
 		"[[pool]]\nname = 'a'\n[[pool]]\nname = 'a'":              `c.toml:4: there are two pools named "a"`,
 		"[pool]\nname = 'a'":                                      `c.toml:1: pool must be written as [[pool]]`,
 		"[[pool]]\nname = 'a'\ncycle_day = 32":                    `c.toml:3: cycle_day must be a whole number from 1 to 31`,

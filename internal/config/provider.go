@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,6 +21,8 @@ type Provider struct {
 	Type string
 	// Configured means that the file has a table for it.
 	Configured bool
+	// Capabilities is what an exec program can do; nil leaves the default.
+	Capabilities []delegate.Capability
 }
 
 // NoSuchProvider lists the providers that there are.
@@ -50,6 +53,16 @@ func readProvider(t *table, name string, builtins Builtins) Provider {
 	p.Model = valueOr(parsed(t, "model", delegate.ParseModel), p.Model)
 	p.LockModel = t.flag("lock_model", p.LockModel)
 	p.PassEnv = t.list("pass_env")
+	p.Access = delegate.Access{
+		Sandbox: t.flag("sandbox", false), NoForce: !t.flag("allow_force", true), AllowFast: t.flag("allow_fast", false),
+		AllowTools: choices(t, "allow_tools", delegate.OptInTools), Ignore: choices(t, "ignore", delegate.ProjectSettings),
+	}
+	p.UnrestrictedDirs = t.list("unrestricted_dirs")
+	if kind == TypeExec {
+		p.Capabilities = choices(t, "capabilities", []delegate.Capability{
+			delegate.CanReadOnly, delegate.CanResume, delegate.CanSandbox, delegate.CanUnrestrict, delegate.CanLimitCost,
+		})
+	}
 
 	switch {
 	case !builtin && kind != TypeExec:
@@ -58,8 +71,31 @@ func readProvider(t *table, name string, builtins Builtins) Provider {
 		t.fail("command", `provider %q needs a command, such as ["/opt/agent"]`, name)
 	case p.LockModel && p.Model.ID == "":
 		t.fail("lock_model", "lock_model needs a model to lock to")
+	case p.LockModel && slices.Contains(floatingModels, strings.ToLower(p.Model.ID)):
+		t.fail("model", "%s stands for changing models, so it cannot be locked: name one, or set lock_model = false", p.Model.ID)
+	case p.Model.Tier() == "fast" && !p.Access.AllowFast:
+		t.fail("model", "%s is the fast tier, which costs several times as much: it needs allow_fast = true", p.Model)
+	case slices.ContainsFunc(p.UnrestrictedDirs, func(dir string) bool { return !filepath.IsAbs(dir) && !strings.HasPrefix(dir, "~") }):
+		t.fail("unrestricted_dirs", "unrestricted_dirs must be absolute paths, or begin with ~")
 	case slices.ContainsFunc(p.PassEnv, func(name string) bool { return name == "" || name == "*" || strings.Contains(name, "=") }):
 		t.fail("pass_env", "pass_env lists the names of variables; their values come from the environment")
 	}
 	return p
+}
+
+// floatingModels are names that a vendor resolves anew for each request or release.
+var floatingModels = []string{"auto", "auto-smart", "default", "best", "opus", "opusplan", "sonnet", "haiku", "fable"}
+
+// choices reads a list whose items must all be among allowed.
+func choices[S ~string](t *table, key string, allowed []S) (chosen []S) {
+	list := t.list(key)
+	if list != nil {
+		chosen = []S{}
+	}
+	for _, item := range list {
+		if chosen = append(chosen, S(item)); !slices.Contains(allowed, S(item)) {
+			t.fail(key, "%s cannot hold %.40q: use %s", key, item, words.List(allowed, "or"))
+		}
+	}
+	return chosen
 }

@@ -40,3 +40,9 @@ func repositoryName(root string) string {
 	}
 	return strings.TrimSuffix(filepath.Base(common), ".git")
 }
+
+// Within reports whether path is root or lies under it. Both must have their symlinks resolved.
+func Within(root, path string) bool {
+	relative, err := filepath.Rel(root, path)
+	return err == nil && filepath.IsLocal(relative)
+}

@@ -23,6 +23,7 @@ const settings = "?autoinstall_known_extensions=false&autoload_known_extensions=
 // DB is a ledger, loaded for queries.
 type DB struct {
 	sql        *sql.DB
+	standing   map[ledger.Key]*ledger.Line
 	notes      []ledger.Record
 	unreadable int
 	empty      bool
@@ -40,7 +41,7 @@ func Open(ctx context.Context, dir string) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start DuckDB: %w", err)
 	}
-	db := &DB{sql: sql.OpenDB(connector)}
+	db := &DB{sql: sql.OpenDB(connector), standing: contents.Standing}
 	if err := db.load(ctx, contents); err != nil {
 		return nil, errors.Join(fmt.Errorf("load the ledger: %w", err), db.Close())
 	}

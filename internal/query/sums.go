@@ -51,7 +51,7 @@ func (o *output) keys(n int) []string {
 
 // collect runs "with SELECT columns rest" and appends what row returns after each scan.
 func collect[T any](ctx context.Context, v *View, with string, o *output, rest string, row func() T) (found []T, err error) {
-	err = v.each(ctx, with+" SELECT "+strings.Join(o.columns, ", ")+" "+rest, func(rows *sql.Rows) error {
+	err = each(ctx, v.conn, with+" SELECT "+strings.Join(o.columns, ", ")+" "+rest, func(rows *sql.Rows) error {
 		if err := rows.Scan(o.targets...); err != nil {
 			return err
 		}

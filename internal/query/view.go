@@ -140,9 +140,13 @@ const settledSQL = `
 	SELECT c.* REPLACE (o.run AS run, o.project AS project, o."user" AS "user", o.agent AS agent, o.conversation AS conversation, o.tags AS tags), false
 	FROM seen_charges c JOIN overlapping o USING (id) WHERE adopted`
 
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
 // each runs a query and calls scan for every row.
-func (v *View) each(ctx context.Context, query string, scan func(*sql.Rows) error) error {
-	rows, err := v.conn.QueryContext(ctx, query)
+func each(ctx context.Context, q querier, query string, scan func(*sql.Rows) error) error {
+	rows, err := q.QueryContext(ctx, query)
 	if err != nil {
 		return explain(err)
 	}

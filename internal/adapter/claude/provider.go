@@ -32,6 +32,11 @@ const readOnlyTools = "Read,Grep,Glob,WebSearch,WebFetch"
 // Provider runs the Claude Code CLI.
 type Provider struct{}
 
+// Capabilities lists what Claude Code can do.
+func (Provider) Capabilities() []delegate.Capability {
+	return []delegate.Capability{delegate.CanReadOnly, delegate.CanResume, delegate.CanLimitCost}
+}
+
 // Prepare finds the CLI and a credential, and builds its command line.
 func (Provider) Prepare(ctx context.Context, job *delegate.Job) (delegate.Session, error) {
 	command, err := findCommand(job)

@@ -15,7 +15,18 @@ import (
 )
 
 // Provider runs the command that the user configured.
-type Provider struct{}
+type Provider struct {
+	// Can is what the config says of the program; nil means what the protocol itself carries.
+	Can []delegate.Capability
+}
+
+// Capabilities rest on the config's word, as drawdown cannot see into the program.
+func (p Provider) Capabilities() []delegate.Capability {
+	if p.Can != nil {
+		return p.Can
+	}
+	return []delegate.Capability{delegate.CanReadOnly, delegate.CanResume, delegate.CanLimitCost}
+}
 
 // Prepare finds the command.
 func (Provider) Prepare(_ context.Context, job *delegate.Job) (delegate.Session, error) {
@@ -23,7 +34,15 @@ func (Provider) Prepare(_ context.Context, job *delegate.Job) (delegate.Session,
 	if err != nil {
 		return nil, err
 	}
-	return &session{job: job, command: command}, nil
+	if err := job.CheckLock(); err != nil {
+		return nil, err
+	}
+	return NewSession(job, command, nil), nil
+}
+
+// NewSession speaks the protocol with a command. options, if any, join the request, for a driver of our own.
+func NewSession(job *delegate.Job, command delegate.Command, options any) delegate.Session {
+	return &session{job: job, command: command, options: options}
 }
 
 type request struct {
@@ -33,6 +52,9 @@ type request struct {
 	Mode         delegate.Mode  `json:"mode"`
 	Model        delegate.Model `json:"model"`
 	Conversation string         `json:"conversation"`
+	Sandbox      bool           `json:"sandbox,omitempty"`
+	Unrestricted bool           `json:"unrestricted,omitempty"`
+	Options      any            `json:"options,omitempty"`
 }
 
 type usageEvent struct {
@@ -56,6 +78,7 @@ type resultEvent struct {
 type session struct {
 	job      *delegate.Job
 	command  delegate.Command
+	options  any
 	link     delegate.Link
 	result   *resultEvent
 	usages   int
@@ -66,7 +89,8 @@ func (s *session) Command() delegate.Command { return s.command }
 
 func (s *session) Begin(link delegate.Link) {
 	s.link = link
-	link.SendJSON(request{Run: s.job.ID, Prompt: s.job.Prompt, Dir: s.job.Dir, Mode: s.job.Mode, Model: s.job.Model, Conversation: s.job.Resume})
+	job := s.job
+	link.SendJSON(request{job.ID, job.Prompt, job.Dir, job.Mode, job.Model, job.Resume, job.Sandbox, job.Unrestricted, s.options})
 }
 
 func (s *session) Receive(line []byte) {

@@ -1,0 +1,98 @@
+package delegate
+
+import (
+	"path/filepath"
+	"slices"
+
+	"drawdown/internal/project"
+	"drawdown/internal/words"
+)
+
+// Capability is something that not every provider can do.
+type Capability string
+
+// The capabilities.
+const (
+	// CanReadOnly is the modes Plan and Ask.
+	CanReadOnly   Capability = "read_only"
+	CanResume     Capability = "resume"
+	CanSandbox    Capability = "sandbox"
+	CanUnrestrict Capability = "unrestricted"
+	// CanLimitCost means that charges are recorded while the run goes on, in time to stop it.
+	CanLimitCost Capability = "max_cost"
+	CanNoForce   Capability = "no_force"
+	CanAllowTool Capability = "allow_tool"
+	CanIgnore    Capability = "ignore"
+)
+
+var (
+	// OptInTools are what Access.AllowTools may name.
+	OptInTools = []string{"delete", "task", "mcp", "generateImage"}
+	// ProjectSettings are what Access.Ignore may name.
+	ProjectSettings = []string{"agents-md", "rules", "skills", "mcp"}
+)
+
+// Access widens or narrows what an agent may do within its mode.
+type Access struct {
+	// Sandbox confines the agent's shell. Unrestricted lifts the agent's own restrictions.
+	Sandbox, Unrestricted bool
+	// NoForce leaves the agent's commands to its own allow list.
+	NoForce    bool
+	AllowFast  bool
+	AllowTools []string
+	// Ignore names the project's settings that are not to be loaded.
+	Ignore []string
+}
+
+// with adds a profile's standing choices. Its tools are for agent mode, so that they do not refuse every plan.
+func (r Request) with(profile Access) Access {
+	a := r.Access
+	a.Sandbox, a.NoForce, a.AllowFast = a.Sandbox || profile.Sandbox, a.NoForce || profile.NoForce, a.AllowFast || profile.AllowFast
+	a.Ignore = slices.Concat(a.Ignore, profile.Ignore)
+	if r.Mode == Agent {
+		a.AllowTools = slices.Concat(a.AllowTools, profile.AllowTools)
+	}
+	return a
+}
+
+func (j *Job) checkAccess(can []Capability) error {
+	for _, need := range []struct {
+		asked      bool
+		capability Capability
+		what       string
+	}{
+		{j.Mode != Agent, CanReadOnly, "run read-only"},
+		{j.Resume != "", CanResume, "resume a conversation"},
+		{j.Sandbox, CanSandbox, "run in a sandbox"},
+		{j.Unrestricted, CanUnrestrict, "run unrestricted"},
+		{j.MaxCost != nil, CanLimitCost, "see a run's cost in time to stop it at a maximum"},
+		{j.NoForce, CanNoForce, "run without approving commands in advance"},
+		{len(j.AllowTools) > 0, CanAllowTool, "choose among opt-in tools"},
+		{len(j.Ignore) > 0, CanIgnore, "leave out parts of the project's settings"},
+	} {
+		if need.asked && !slices.Contains(can, need.capability) {
+			return Errorf(CodeUnsupported, "provider %q cannot %s", j.Profile.Name, need.what)
+		}
+	}
+	for _, list := range [][2][]string{{j.AllowTools, OptInTools}, {j.Ignore, ProjectSettings}} {
+		for _, name := range list[0] {
+			if !slices.Contains(list[1], name) {
+				return Errorf(CodeInvalidRequest, "%.40q is not one of %s", name, words.List(list[1], "or"))
+			}
+		}
+	}
+	switch {
+	case j.Mode != Agent && (j.Unrestricted || len(j.AllowTools) > 0):
+		return Errorf(CodeInvalidRequest, "%s mode cannot write, so it can be neither unrestricted nor given opt-in tools", j.Mode)
+	case j.Unrestricted && (j.Sandbox || j.NoForce):
+		return Errorf(CodeInvalidRequest, "a run cannot be unrestricted and also sandboxed or unforced")
+	case j.Unrestricted && !slices.ContainsFunc(j.Profile.UnrestrictedDirs, j.isUnder):
+		return Errorf(CodeAccessDenied, "unrestricted access needs %s to be in `unrestricted_dirs` under [provider.%s]", j.Dir, j.Profile.Name)
+	}
+	return nil
+}
+
+func (j *Job) isUnder(root string) bool {
+	root, err := filepath.EvalSymlinks(j.Environ.Expand(root))
+	return err == nil && project.Within(root, j.Dir)
+}

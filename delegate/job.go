@@ -1,0 +1,53 @@
+package delegate
+
+import (
+	"slices"
+	"strings"
+
+	"drawdown/internal/redact"
+)
+
+// Job is a request that has passed every check. Nothing has been started or written for it.
+type Job struct {
+	// Request has its defaults filled in, an absolute Dir, and the profile's Access added to its own.
+	Request
+	ID      string
+	Profile Profile
+	Model   Model
+	Prompt  string
+	Environ Environ
+	// Conversation and Account may be set by Provider.Prepare, so that even a lost run's record has them.
+	Conversation, Account string
+
+	session Session
+}
+
+// Executable finds the provider's program: the configured command, else the first of names
+// that is on PATH or in the extra folders. install says how to get it.
+func (j *Job) Executable(names, extra []string, install string) (Command, error) {
+	if command := j.Profile.Command; len(command) > 0 {
+		path, ok := j.Environ.Find(command[0])
+		if !ok {
+			return Command{}, Errorf(CodeProviderNotFound, "provider %q: its command %s is missing or not executable", j.Profile.Name, command[0])
+		}
+		return Command{Path: path, Args: slices.Clone(command[1:])}, nil
+	}
+	for _, folders := range [][]string{nil, extra} {
+		for _, name := range names {
+			if path, ok := j.Environ.Find(name, folders...); ok {
+				return Command{Path: path}, nil
+			}
+		}
+	}
+	return Command{}, Errorf(CodeProviderNotFound, "provider %q: %s was not found; %s, or set `command` under [provider.%[1]s]",
+		j.Profile.Name, strings.Join(names, " or "), install)
+}
+
+// ChildEnviron is the whole environment of a process that the job starts.
+func (j *Job) ChildEnviron(command Command) Environ {
+	return slices.Concat(j.Environ.Base(), j.Environ.Pick(j.Profile.PassEnv...), command.Env)
+}
+
+func (j *Job) redactor() *redact.Redactor {
+	return redact.New(j.ChildEnviron(j.session.Command()), j.Environ.Pick(j.Profile.PassEnv...)...)
+}

@@ -1,0 +1,55 @@
+package query
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"time"
+
+	"drawdown/ledger"
+)
+
+// Lookup picks standing records, void ones included. An empty field picks all.
+type Lookup struct {
+	// Kind is ledger.KindCharge or ledger.KindRun.
+	Kind          ledger.Kind
+	Service       string
+	Conversations []string
+	Since         time.Time
+	// For charges only.
+	Runs  []string
+	InRun bool
+	Bases []ledger.Basis
+}
+
+// Find returns whole records, oldest first, for writers that revise them.
+func (db *DB) Find(ctx context.Context, l Lookup) ([]ledger.Record, error) {
+	conditions := []string{oneOf("conversation", l.Conversations, "true"), oneOf("run", l.Runs, "true")}
+	if l.Service != "" {
+		conditions = append(conditions, "service = "+quote(l.Service))
+	}
+	if !l.Since.IsZero() {
+		conditions = append(conditions, fmt.Sprint("us >= ", l.Since.UnixMicro()))
+	}
+	if l.InRun {
+		conditions = append(conditions, "run <> ''")
+	}
+	if len(l.Bases) > 0 {
+		conditions = append(conditions, anyOf(l.Bases, func(b ledger.Basis) string { return fmt.Sprint("rank = ", slices.Index(ranks, b)) }))
+	}
+	from := map[ledger.Kind]table{ledger.KindCharge: chargeTable, ledger.KindRun: runTable}[l.Kind]
+	var records []ledger.Record
+	err := each(ctx, db.sql, "SELECT id FROM "+from.name+" WHERE "+allOf(conditions...)+" ORDER BY us, id", func(rows *sql.Rows) error {
+		key := ledger.Key{Kind: l.Kind}
+		err := rows.Scan(&key.ID)
+		if err == nil {
+			records = append(records, db.standing[key].Record)
+		}
+		return err
+	})
+	return records, err
+}
+
+// Standing returns the line that stands for a key, or nil.
+func (db *DB) Standing(key ledger.Key) (*ledger.Line, error) { return db.standing[key], nil }
