@@ -2,7 +2,7 @@
 
 # The vendors' pinned CLIs need npm to install. Plain `go test ./...` skips the tests that drive them.
 test:
-	scripts/install-tool claude
+	scripts/install-tool claude codex cursor-sdk node
 	DRAWDOWN_REQUIRE_TOOLS=1 go test $(TESTFLAGS) ./...
 
 lint:
