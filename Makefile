@@ -6,11 +6,10 @@ test:
 	DRAWDOWN_REQUIRE_TOOLS=1 go test $(TESTFLAGS) ./...
 
 lint:
-	scripts/install-tool golangci-lint tsc
+	scripts/install-tool golangci-lint tsc cursor-sdk
 	go vet ./...
 	.tools/bin/golangci-lint run ./...
-	.tools/bin/tsc --checkJs --allowJs --noEmit --strict --skipLibCheck --target es2023 --module nodenext \
-		--typeRoots .tools/tsc/node_modules/@types --types node scripts/*.mjs
+	.tools/bin/tsc --project tsconfig.json
 
 prices:
 	scripts/update-prices

@@ -83,10 +83,8 @@ func (a *account) worth(r ledger.Record) pricing.Money {
 }
 
 func (a *account) attribute(charge *ledger.Record) {
-	run := a.run
-	charge.Run, charge.Project, charge.Agent, charge.Tags = run.ID, run.Project, run.Agent, run.Tags
-	charge.Conversation = cmp.Or(charge.Conversation, run.Conversation)
-	charge.Model = cmp.Or(charge.Model, run.Model)
+	charge.AssignTo(&a.run)
+	charge.Model = cmp.Or(charge.Model, a.run.Model)
 	if charge.Basis == "" {
 		_ = charge.Estimate(a.catalog) // it stays unknown, and statements say why
 	}
@@ -107,7 +105,7 @@ func (a *account) waiting() []ledger.Record {
 
 // close returns the lines that end the run.
 func (a *account) close(result Result, complete bool) []ledger.Record {
-	run := a.run
+	run := &a.run
 	run.Status, run.Deadline, run.DurationMS = result.Status, time.Time{}, &result.DurationMS
 	if result.Error != nil {
 		run.ErrorCode = result.Error.Code
@@ -120,7 +118,7 @@ func (a *account) close(result Result, complete bool) []ledger.Record {
 			}
 		}
 	}
-	return append(a.waiting(), run)
+	return append(a.waiting(), *run)
 }
 
 // cost is the running total, which a run must know before any statement can.

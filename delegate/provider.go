@@ -31,6 +31,9 @@ type Session interface {
 // Poller is a Session that has work to do a few times a second, such as reading the agent's log.
 type Poller interface{ Poll() }
 
+// Starter is a Session with files to write before its process starts, which Prepare must not do.
+type Starter interface{ Start() *Error }
+
 // Interrupter is a Session with a politer way to stop its agent than SIGINT.
 type Interrupter interface{ Interrupt() }
 

@@ -73,10 +73,20 @@ type Runner struct {
 	MaxResultChars int
 	// Progress, when set, is called a few times a second. It must not block.
 	Progress func(Progress)
+	// Log, when set, is called at each point of a run's life.
+	Log func(Event)
 }
 
 // Prepare validates a request and composes its prompt. It returns an *Error to refuse.
 func (r *Runner) Prepare(ctx context.Context, req Request) (*Job, error) {
+	job, err := r.prepare(ctx, req)
+	if err != nil {
+		r.logRefusal(&ledger.Record{Provider: r.Profile.Name}, err)
+	}
+	return job, err
+}
+
+func (r *Runner) prepare(ctx context.Context, req Request) (*Job, error) {
 	if r.Profile.Disabled {
 		return nil, Errorf(CodeProviderDisabled, "provider %q is disabled in the config", r.Profile.Name)
 	}

@@ -82,8 +82,10 @@ func (r *Runner) Run(ctx context.Context, job *Job) (Result, error) {
 		return nil
 	})
 	if err != nil {
+		r.logRefusal(&record, err)
 		return Result{}, err
 	}
+	r.log(Event{Event: "started"}, &record)
 
 	s := &supervisor{runner: r, job: job, account: newAccount(record, r.Catalog), warnings: warnings}
 	outcome, exit := s.supervise(ctx)
@@ -94,6 +96,10 @@ func (r *Runner) Run(ctx context.Context, job *Job) (Result, error) {
 	} else {
 		_ = lock.Release() // the run is recorded, so a lock file left behind changes nothing
 	}
+	r.log(Event{
+		Event: "ended", Status: result.Status, ErrorCode: s.account.run.ErrorCode, ExitCode: result.ExitCode,
+		DurationMS: result.DurationMS, Basis: result.Basis, Drawn: result.Drawn,
+	}, &s.account.run)
 	return result, nil
 }
 

@@ -46,6 +46,11 @@ type supervisor struct {
 // supervise runs the process to its end. The exit is nil when it could not be started.
 func (s *supervisor) supervise(ctx context.Context) (Outcome, *Exit) {
 	session, command := s.job.session, s.job.session.Command()
+	if starter, ok := session.(Starter); ok {
+		if err := starter.Start(); err != nil {
+			return Outcome{Err: err, Complete: true}, nil
+		}
+	}
 	s.mu.Lock()
 	process, err := child.Start(child.Spec{
 		Path: command.Path, Args: command.Args, Dir: s.job.Dir, Env: s.job.ChildEnviron(command),
@@ -127,6 +132,9 @@ func (s *supervisor) stop(cause *Error) {
 		s.stopCause = cause
 	}
 	s.signals, s.stopping = 1, time.Now()
+	if s.stopCause != nil {
+		s.runner.log(Event{Event: "stopping", ErrorCode: s.stopCause.Code}, &s.account.run)
+	}
 	if polite, ok := s.job.session.(Interrupter); ok && s.answered.IsZero() {
 		polite.Interrupt()
 	} else {

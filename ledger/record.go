@@ -141,6 +141,12 @@ func (r *Record) Estimate(catalog *pricing.Catalog) error {
 	return nil
 }
 
+// AssignTo makes a charge part of a run, whose service, project, user, agent and tags it then carries.
+func (r *Record) AssignTo(run *Record) {
+	r.Run, r.Service, r.Project, r.User, r.Agent, r.Tags = run.ID, run.Service, run.Project, run.User, run.Agent, run.Tags
+	r.Conversation = cmp.Or(r.Conversation, run.Conversation)
+}
+
 // Line is a record as it stands in a file.
 type Line struct {
 	Record
@@ -195,4 +201,9 @@ func NewQuota(service, user string, at time.Time, minutes int64, usedPercent flo
 		r.ResetsAt = time.Unix(resetsAt, 0)
 	}
 	return r
+}
+
+// ReadBy is a quota reading as one of user's own.
+func (r *Record) ReadBy(user string) Record {
+	return NewQuota(r.Service, user, r.At, r.WindowMinutes, r.UsedPercent, r.ResetsAt.Unix())
 }

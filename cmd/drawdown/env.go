@@ -55,3 +55,6 @@ func (e *env) writeJSON(value any) error {
 	}
 	return encoder.Encode(value)
 }
+
+// orEmpty makes an empty list [] in JSON, rather than null.
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

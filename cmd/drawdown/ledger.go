@@ -34,29 +34,20 @@ func runVerify(e *env) error {
 	if _, err := os.Stat(paths.Ledger); err != nil {
 		return fmt.Errorf("there is no ledger at %s", paths.Ledger)
 	}
-	contents, err := ledger.Read(paths.Ledger)
+	s, err := ledger.Verify(paths.Ledger)
 	if err != nil {
 		return err
 	}
-	unreadable := 0
-	for _, bad := range contents.Bad {
-		if !bad.CutShort {
-			unreadable++
-		}
-		if !e.json {
+	if e.json {
+		err = e.writeJSON(s)
+	} else {
+		for _, bad := range s.Bad {
 			_ = e.say("%s:%d: %s; %s", bad.File, bad.Line, bad.Problem, bad.Fix) // the summary reports a failure
 		}
+		err = e.say("%s in %s, for %s; %d unreadable, %d cut short", words.Plural(s.Lines, "line"),
+			words.Plural(s.Files, "file"), words.Plural(s.Records, "record"), s.Unreadable, len(s.Bad)-s.Unreadable)
 	}
-	if e.json {
-		err = e.writeJSON(map[string]any{
-			"ledger": paths.Ledger, "files": contents.Files, "lines": contents.Lines, "records": len(contents.Standing),
-			"unreadable_lines": unreadable, "bad_lines": append([]ledger.BadLine{}, contents.Bad...),
-		})
-	} else {
-		err = e.say("%s in %s hold %s; %d unreadable, %d cut short", words.Plural(contents.Lines, "line"),
-			words.Plural(contents.Files, "file"), words.Plural(len(contents.Standing), "record"), unreadable, len(contents.Bad)-unreadable)
-	}
-	if err == nil && unreadable > 0 {
+	if err == nil && s.Unreadable > 0 {
 		return exitCode(exitFailed)
 	}
 	return err

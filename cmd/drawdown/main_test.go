@@ -30,6 +30,15 @@ func repoPath(parts ...string) string {
 	return path
 }
 
+// sharedPath is a file of the sample material that lies beside the repository, where it does.
+func sharedPath(t *testing.T, parts ...string) string {
+	path := repoPath(append([]string{"..", "shared"}, parts...)...)
+	if _, err := os.Stat(path); err != nil {
+		t.Skip("other people's sample files are not part of the repository")
+	}
+	return path
+}
+
 // deadEnd is a loopback address on which nothing listens, for every service that a test does not mock.
 const deadEnd = "http://127.0.0.1:1"
 

@@ -25,6 +25,8 @@ With no command it opens the dashboard, or prints the status when piped.`,
 	flags.StringVar(&e.options.ConfigFile, "config", "", "read settings from this `file`")
 	flags.StringVar(&e.options.LedgerDir, "ledger", "", "use the ledger in this `folder`")
 	flags.StringVar(&e.options.AsOf, "as-of", "", "pretend that it is this `time`, such as 2026-12-16T12:00:00Z")
+	flags.StringVar(&e.options.LogFile, "log-file", "", "append a line to this `file` at each point of a run's life")
+	flags.BoolVar(&e.options.NoImport, "no-import", false, "show the ledger as it is, without reading agents' logs or fetching late costs")
 	flags.BoolVar(&e.json, "json", false, "write JSON")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
@@ -38,8 +40,8 @@ With no command it opens the dashboard, or prints the status when piped.`,
 		}
 	}
 	group("See what is left:", newDashboard(e), newStatus(e), newCheck(e), newDemo(e))
-	group("Run and record work:", newDelegate(e), newRecord(e))
-	group("Set up and inspect:", newInit(e), newPrices(e), newLedger(e))
+	group("Run and record work:", newDelegate(e), newRecord(e), newSettle(e))
+	group("Set up and inspect:", newInit(e), newSetup(e), newDoctor(e), newModels(e), newPrices(e), newLedger(e))
 	return root
 }
 

@@ -3,9 +3,14 @@ package adapter
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -42,6 +47,9 @@ type Model struct {
 	Aliases []string `json:"aliases,omitempty"`
 	// Params lists each bracket parameter's values.
 	Params map[string][]string `json:"params,omitempty"`
+	// PricedAs and Tier name its rate, where the id also spells an effort or a speed.
+	PricedAs string `json:"-"`
+	Tier     string `json:"-"`
 }
 
 const askTimeout = 30 * time.Second
@@ -77,4 +85,25 @@ func Executable(ctx context.Context, job *delegate.Job, command delegate.Command
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(string(version)), "\n")
 	return Finding{Check: "executable", Level: Fine, Message: fmt.Sprintf("%s, version %.80s", command.Path, first)}
+}
+
+// Store is the finding on the folder where an agent keeps its conversations.
+func Store(dir string) Finding {
+	if err := Writable(dir); err != nil {
+		return Finding{"store", Problem, err.Error(), "make that folder writable", delegate.CodeStoreUnwritable}
+	}
+	return Finding{Check: "store", Level: Fine, Message: dir + " is writable"}
+}
+
+// Writable reports whether dir, or the folder in which it would be made, takes new files. It leaves nothing behind.
+func Writable(dir string) error {
+	existing := dir
+	for _, err := os.Stat(existing); errors.Is(err, fs.ErrNotExist) && existing != filepath.Dir(existing); _, err = os.Stat(existing) {
+		existing = filepath.Dir(existing)
+	}
+	probe, err := os.CreateTemp(existing, ".drawdown-probe-")
+	if err != nil {
+		return fmt.Errorf("%s is not writable: %w", dir, cmp.Or(errors.Unwrap(err), err))
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }

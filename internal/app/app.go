@@ -3,7 +3,6 @@ package app
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"os/user"
@@ -11,11 +10,8 @@ import (
 	"time"
 
 	"drawdown/delegate"
-	"drawdown/internal/budget"
 	"drawdown/internal/config"
-	"drawdown/internal/query"
 	"drawdown/ledger"
-	"drawdown/ledger/statement"
 	"drawdown/pricing"
 )
 
@@ -26,6 +22,10 @@ type Options struct {
 	ConfigFile, LedgerDir string
 	// AsOf is an instant to pretend that it is, as ParseTime reads it.
 	AsOf string
+	// NoImport keeps figures from being brought up to date first.
+	NoImport bool
+	// LogFile gets a line for each point of a run's life.
+	LogFile string
 }
 
 // App is drawdown, set up for one user. Making one opens no database and writes nothing.
@@ -35,6 +35,9 @@ type App struct {
 	Catalog *pricing.Catalog
 	Environ delegate.Environ
 	asOf    time.Time
+	logFile string
+	// automatic means that imports and late costs are fetched before figures are shown.
+	automatic bool
 }
 
 // Locate finds drawdown's files.
@@ -63,6 +66,8 @@ func New(opts Options) (*App, error) {
 		return nil, err
 	}
 	a := &App{Paths: paths, Config: settings, Catalog: pricing.NewCatalog(settings.Rates...), Environ: opts.Environ}
+	a.logFile = opts.Environ.Expand(opts.LogFile)
+	a.automatic = settings.AutoImport && !opts.NoImport && opts.LedgerDir == "" && opts.AsOf == ""
 	if opts.AsOf != "" {
 		if a.asOf, _, err = a.ParseTime(opts.AsOf); err != nil {
 			return nil, fmt.Errorf("--as-of: %w", err)
@@ -100,57 +105,4 @@ func (a *App) User() string {
 // Writer appends to the ledger.
 func (a *App) Writer() ledger.Writer {
 	return ledger.Writer{Dir: a.Paths.Ledger, StateDir: a.Paths.State}
-}
-
-// Reading is the ledger, opened at one instant. Close it when done.
-type Reading struct {
-	budget.Book
-	db   *query.DB
-	view *query.View
-}
-
-// Read opens the ledger as it is now.
-func (a *App) Read(ctx context.Context) (*Reading, error) {
-	db, err := query.Open(ctx, a.Paths.Ledger)
-	if err != nil {
-		return nil, err
-	}
-	moment := query.Moment{Now: a.Now(), Pretend: !a.asOf.IsZero(), Abandoned: a.Writer().Abandoned()}
-	for _, plan := range a.Config.Plans {
-		if plan.Metered {
-			moment.Metered = append(moment.Metered, plan.Filter)
-		}
-	}
-	view, err := db.At(ctx, moment)
-	if err != nil {
-		_ = db.Close()
-		return nil, err
-	}
-	return &Reading{budget.Book{Sums: view, Plans: a.Config.Plans, Catalog: a.Catalog, Now: moment.Now}, db, view}, nil
-}
-
-// Close frees the reading. Nothing was written, so nothing can fail to be.
-func (r *Reading) Close() { _, _ = r.view.Close(), r.db.Close() }
-
-// Statement computes the figures for a request.
-func (a *App) Statement(ctx context.Context, req budget.Request) (statement.Statement, error) {
-	r, err := a.Read(ctx)
-	if err != nil {
-		return statement.Statement{}, err
-	}
-	defer r.Close()
-	return r.Statement(ctx, req)
-}
-
-// Check runs the gate. A ledger with nothing in it is more likely a wrong path than a thrifty team.
-func (a *App) Check(ctx context.Context, pools []string, limits budget.Limits, allowEmpty bool) (statement.Verdict, error) {
-	r, err := a.Read(ctx)
-	if err != nil {
-		return statement.Verdict{}, err
-	}
-	defer r.Close()
-	if r.db.Empty() && !allowEmpty {
-		return statement.Verdict{}, fmt.Errorf("the ledger %s is missing or empty; pass --allow-empty if that is expected", a.Paths.Ledger)
-	}
-	return r.Check(ctx, pools, limits)
 }

@@ -4,12 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"drawdown/delegate"
 	"drawdown/internal/budget"
@@ -22,6 +17,10 @@ import (
 type Delegation struct {
 	delegate.Request
 	Provider string
+	// Continue resumes the provider's latest conversation in the same directory.
+	Continue bool
+	// OverBudget starts the run whatever the gate says.
+	OverBudget bool
 }
 
 // Prepared is a run that has passed validation, and can be started.
@@ -48,8 +47,16 @@ func (a *App) Prepare(ctx context.Context, d Delegation) (*Prepared, error) {
 	}
 	settings := a.Config.Providers[name]
 	runner := &delegate.Runner{
-		Provider: providerTypes[settings.Type].provider(a, settings), Profile: settings.Profile,
-		Ledger: a.Writer(), Gate: gate{a}, Catalog: a.Catalog, Environ: a.Environ, MaxResultChars: a.Config.MaxResultChars,
+		Provider: a.provider(settings), Profile: settings.Profile,
+		Ledger: a.Writer(), Gate: gate{a, d.OverBudget}, Catalog: a.Catalog, Environ: a.Environ, MaxResultChars: a.Config.MaxResultChars,
+	}
+	if runner.Log, err = a.openLog(); err != nil {
+		return nil, err
+	}
+	if d.Continue {
+		if d.Resume, err = a.lastConversation(name, d.Dir); err != nil {
+			return nil, err
+		}
 	}
 	d.Timeout, d.User = cmp.Or(d.Timeout, a.Config.Timeout), a.User()
 	job, err := runner.Prepare(ctx, d.Request)
@@ -85,6 +92,9 @@ func (p *Prepared) Run(ctx context.Context, progress func(delegate.Progress)) (R
 		return RunResult{}, err
 	}
 	run := RunResult{Result: result, Pools: []statement.Pool{}}
+	if err := p.app.rememberConversation(result); err != nil {
+		run.Warnings = append(run.Warnings, "--continue will not find this conversation: "+err.Error())
+	}
 	if err := p.addPools(context.WithoutCancel(ctx), &run); err != nil {
 		run.Warnings = append(run.Warnings, "what is left could not be worked out: "+err.Error())
 	}
@@ -92,11 +102,20 @@ func (p *Prepared) Run(ctx context.Context, progress func(delegate.Progress)) (R
 }
 
 func (p *Prepared) addPools(ctx context.Context, run *RunResult) error {
-	r, err := p.app.Read(ctx)
+	r, err := p.app.ReadFresh(ctx) // the run's own cost may be known by now
 	if err != nil {
 		return err
 	}
 	defer r.Close()
+	if run.Basis == ledger.Unknown {
+		settled, err := r.Sums.Runs(ctx, budget.Everything, budget.RunQuery{ID: run.ID})
+		if err != nil {
+			return err
+		}
+		for _, s := range settled {
+			run.Cost = delegate.Cost{Tokens: s.Tokens, Basis: s.Basis, Drawn: s.Drawn, Estimated: s.Estimated, Billed: s.Billed}
+		}
+	}
 	record := p.Record()
 	record.Model = run.Model
 	pools, err := r.PoolsOf(ctx, &record)
@@ -108,44 +127,4 @@ func (p *Prepared) addPools(ctx context.Context, run *RunResult) error {
 		run.Billed = run.Drawn
 	}
 	return nil
-}
-
-// gate admits one run at a time, so that each sees the reserves of those before it.
-type gate struct{ app *App }
-
-func (g gate) Admit(ctx context.Context, run *ledger.Record, start func() error) ([]string, error) {
-	if len(budget.Guarding(g.app.Config.Plans, run)) == 0 {
-		return nil, start()
-	}
-	lock, err := g.app.lock(ctx, "gate")
-	if ctx.Err() != nil {
-		return nil, start() // which refuses a cancelled run
-	}
-	if err != nil {
-		return nil, delegate.Errorf(delegate.CodeLedgerUnwritable, "the run was not started, as the gate could not be locked: %s", err)
-	}
-	defer lock.Close()
-	r, err := g.app.Read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	admission, err := r.Admit(ctx, run)
-	if err != nil {
-		return nil, err
-	}
-	if admission.Refusal != "" {
-		return nil, delegate.Errorf(delegate.CodeOverBudget, "%s.", admission.Refusal)
-	}
-	return admission.Warnings, start()
-}
-
-// lock waits for one of this installation's named locks.
-func (a *App) lock(ctx context.Context, name string) (*flock.Flock, error) {
-	if err := os.MkdirAll(a.Paths.State, 0o700); err != nil {
-		return nil, err
-	}
-	lock := flock.New(filepath.Join(a.Paths.State, name+".lock"))
-	_, err := lock.TryLockContext(ctx, 5*time.Millisecond)
-	return lock, err
 }

@@ -3,6 +3,8 @@ package app
 import (
 	"drawdown/delegate"
 	"drawdown/internal/adapter/claude"
+	"drawdown/internal/adapter/codex"
+	"drawdown/internal/adapter/cursor"
 	"drawdown/internal/adapter/exec"
 	"drawdown/internal/config"
 )
@@ -16,6 +18,9 @@ type providerType struct {
 var providerTypes = map[string]providerType{
 	config.TypeExec: {provider: func(_ *App, p config.Provider) delegate.Provider { return exec.Provider{Can: p.Capabilities} }},
 	"claude":        {delegate.Profile{Service: claude.Service}, func(*App, config.Provider) delegate.Provider { return claude.Provider{} }},
+	"codex":         {delegate.Profile{Service: codex.Service}, func(*App, config.Provider) delegate.Provider { return codex.Provider{} }},
+	"cursor-cli":    {cursor.CLIDefaults, func(a *App, _ config.Provider) delegate.Provider { return cursor.CLI{StateDir: a.Paths.State} }},
+	cursorSDK:       {cursor.SDKDefaults, func(a *App, _ config.Provider) delegate.Provider { return a.CursorSDK() }},
 }
 
 // Builtins lists the providers that exist without any config.
@@ -27,4 +32,8 @@ func Builtins() config.Builtins {
 		}
 	}
 	return builtins
+}
+
+func (a *App) provider(settings config.Provider) delegate.Provider {
+	return providerTypes[settings.Type].provider(a, settings)
 }

@@ -57,3 +57,12 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 		assert.Equal(t, "2026-01-01", c.Rates[0].From)
 	}
 }
+
+func TestTheLockHoldsWhenTheConfigLoads(t *testing.T) {
+	for model, want := range map[string]string{
+		"auto": "cannot be locked", "sonnet": "cannot be locked", "m-fast": "needs allow_fast", "m[fast=true]": "needs allow_fast",
+	} {
+		_, err := Parse("c.toml", []byte("[provider.claude]\nlock_model = true\nmodel = '"+model+"'"), builtins)
+		assert.ErrorContains(t, err, want)
+	}
+}

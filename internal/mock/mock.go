@@ -38,6 +38,8 @@ type Model struct {
 
 	mu       sync.Mutex
 	script   []Reply
+	subagent *Reply
+	scripted int
 	requests []string
 	served   pricing.Tokens
 }
@@ -62,7 +64,12 @@ func newModel(t testing.TB, route string, script []Reply, serve func(response) (
 		m.mu.Lock()
 		m.requests = append(m.requests, string(body))
 		n := int64(len(m.requests))
-		reply := m.script[min(int(n), len(m.script))-1]
+		reply := m.script[min(m.scripted, len(m.script)-1)]
+		if m.subagent != nil && r.Header.Get("x-openai-subagent") != "" {
+			reply = *m.subagent
+		} else {
+			m.scripted++
+		}
 		m.mu.Unlock()
 
 		res := response{reply, w, r, fmt.Sprintf("%p%03d", m, n), asked.Model, pricing.Tokens{Input: 100 * n, Output: 10 * n, CacheRead: 1000 * n, CacheWrite: 200 * n}}
@@ -85,13 +92,31 @@ func newModel(t testing.TB, route string, script []Reply, serve func(response) (
 			m.mu.Unlock()
 		}
 	})
-	server := httptest.NewServer(mux)
+	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
+		if script[0].Status == http.StatusUnauthorized {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	})
+	// Codex tries a WebSocket first, and falls back at once only on this status.
+	mux.HandleFunc("GET "+route, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUpgradeRequired) })
+	m.URL = listen(t, mux)
+	return m
+}
+
+func listen(t testing.TB, handler http.Handler) (url string) {
+	server := httptest.NewServer(handler)
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
 	})
-	m.URL = server.URL
-	return m
+	return server.URL
+}
+
+// AnswerSubagents takes Codex's subagents out of the script, since they race their parent.
+func (m *Model) AnswerSubagents(reply Reply) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.subagent = &reply
 }
 
 // Served is the tokens of all finished responses. The nth has n times 100 in, 10 out, 1,000 read and 200 written.

@@ -32,15 +32,15 @@ func Rates(rates []pricing.Rate) Table {
 func priceRow(name string, p pricing.Prices, source string) []string {
 	row := []string{name}
 	for _, price := range []*pricing.Money{p.Input, p.Output, p.CacheRead, p.CacheWrite, p.CacheWrite1h, p.WebSearch} {
-		row = append(row, exact(price, "-"))
+		row = append(row, exact(price))
 	}
 	return append(row, source)
 }
 
-// exact writes an amount in full, or the given text when it is unknown.
-func exact(m *pricing.Money, unknown string) string {
+// exact writes a price in full, or a dash when it is unknown.
+func exact(m *pricing.Money) string {
 	if m == nil {
-		return unknown
+		return "-"
 	}
 	return m.String()
 }

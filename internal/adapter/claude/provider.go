@@ -3,14 +3,18 @@ package claude
 import (
 	"cmp"
 	"context"
-	"os/exec"
+	"encoding/json"
+	"os"
 	"path/filepath"
 	"runtime"
-	"time"
+	"slices"
 
 	"github.com/google/uuid"
 
 	"drawdown/delegate"
+	"drawdown/internal/adapter"
+	"drawdown/internal/words"
+	"drawdown/ledger"
 )
 
 var (
@@ -34,17 +38,22 @@ type Provider struct{}
 
 // Capabilities lists what Claude Code can do.
 func (Provider) Capabilities() []delegate.Capability {
-	return []delegate.Capability{delegate.CanReadOnly, delegate.CanResume, delegate.CanLimitCost}
+	return []delegate.Capability{
+		delegate.CanReadOnly, delegate.CanResume, delegate.CanSandbox, delegate.CanUnrestrict, delegate.CanLimitCost, delegate.CanNoForce,
+	}
 }
 
 // Prepare finds the CLI and a credential, and builds its command line.
 func (Provider) Prepare(ctx context.Context, job *delegate.Job) (delegate.Session, error) {
+	if err := job.CheckLock(); err != nil {
+		return nil, err
+	}
 	command, err := findCommand(job)
 	if err != nil {
 		return nil, err
 	}
-	if len(job.Environ.Pick(credentials...)) == 0 && !loggedIn(ctx, job, command) {
-		return nil, delegate.Failure(delegate.CodeNoKey, "set ANTHROPIC_API_KEY, or log in with `claude auth login`")
+	if len(job.Environ.Pick(credentials...)) == 0 && !authStatus(ctx, job, command).Get("loggedIn").Bool() {
+		return nil, delegate.Failure(delegate.CodeNoKey, howToLogIn)
 	}
 	log, sessionFlag := newSessionLog(configDir(job.Environ), cmp.Or(job.Resume, uuid.NewString())), "--session-id"
 	if job.Resume != "" {
@@ -52,24 +61,83 @@ func (Provider) Prepare(ctx context.Context, job *delegate.Job) (delegate.Sessio
 			return nil, delegate.Errorf(delegate.CodeInvalidRequest, "Claude Code has no conversation %s in %s", job.Resume, log.root)
 		}
 	}
-	command.Args = append(command.Args, "-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json",
-		"--include-partial-messages", sessionFlag, log.id)
+	if err := adapter.Writable(log.root); err != nil {
+		return nil, delegate.Failure(delegate.CodeStoreUnwritable, err.Error())
+	}
+	job.Conversation = log.id
+	command.Args = slices.Concat(command.Args, streaming, []string{"--include-partial-messages", sessionFlag, log.id})
+	if err := cmp.Or(setModel(&command, job), setAccess(&command, job)); err != nil {
+		return nil, err
+	}
+	if job.MaxCost != nil { // the CLI's own check comes before its next request, and so sooner than ours
+		command.Args = append(command.Args, "--max-budget-usd", job.MaxCost.String())
+	}
+	return &session{job: job, command: command, log: log}, nil
+}
+
+var streaming = []string{"-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"}
+
+func setModel(command *delegate.Command, job *delegate.Job) error {
+	// A model that is overloaded or retired must fail the run, not be replaced.
+	command.Env = append(command.Env, "CLAUDE_CODE_NO_MODEL_FALLBACK=1", "CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP=1")
 	if job.Model.ID != "" {
 		command.Args = append(command.Args, "--model", job.Model.ID)
 	}
+	if job.Profile.LockModel { // subagents and small side calls would choose their own
+		command.Env = append(command.Env, "CLAUDE_CODE_SUBAGENT_MODEL="+job.Model.ID, "CLAUDE_CODE_SUBAGENT_MODEL_FORCE=1",
+			"ANTHROPIC_DEFAULT_HAIKU_MODEL="+job.Model.ID)
+	}
 	for name, value := range job.Model.Params {
-		if name != "effort" {
-			return nil, delegate.Errorf(delegate.CodeInvalidRequest, "Claude Code has no model parameter %q; it has only effort", name)
+		switch {
+		case name == "effort" && slices.Contains(efforts, value):
+			command.Args = append(command.Args, "--effort", value)
+		case name != "fast" || value != "false":
+			return delegate.Errorf(delegate.CodeUnsupported, "Claude Code cannot take %s=%s: its one parameter is effort (%s)", name, value, words.List(efforts, "or"))
 		}
-		command.Args = append(command.Args, "--effort", value)
 	}
-	if job.Mode == delegate.Agent {
-		command.Args = append(command.Args, "--permission-mode", "acceptEdits", "--allowedTools", "Bash")
-	} else {
-		command.Args = append(command.Args, "--permission-mode", "dontAsk", "--strict-mcp-config",
-			"--tools", readOnlyTools, "--allowedTools", "WebSearch")
+	return nil
+}
+
+var efforts = []string{"low", "medium", "high", "xhigh", "max"}
+
+func setAccess(command *delegate.Command, job *delegate.Job) error {
+	var args []string
+	overrides := map[string]any{"fastMode": false}
+	switch {
+	case job.Mode != delegate.Agent:
+		overrides["disableAllHooks"] = true // a project's hooks are commands, and could write
+		args = []string{"dontAsk", "--strict-mcp-config", "--tools", readOnlyTools, "--allowedTools", "WebSearch"}
+	case job.Unrestricted && os.Geteuid() == 0:
+		return delegate.Errorf(delegate.CodeUnsupported, "Claude Code refuses to run unrestricted as root")
+	case job.Unrestricted:
+		args = []string{"bypassPermissions"}
+	case job.NoForce:
+		args = []string{"acceptEdits"}
+	default:
+		args = []string{"acceptEdits", "--allowedTools", "Bash"}
 	}
-	return &session{job: job, command: command, log: log}, nil
+	if job.Sandbox && job.Mode == delegate.Agent { // the other modes have no shell to confine
+		for _, program := range []string{"bwrap", "socat"} {
+			if _, found := job.Environ.Find(program); !found && runtime.GOOS == "linux" {
+				return delegate.Errorf(delegate.CodeUnsupported, "Claude Code's sandbox needs bubblewrap and socat, and %s is not on PATH", program)
+			}
+		}
+		overrides["sandbox"] = map[string]bool{"enabled": true, "failIfUnavailable": true, "allowUnsandboxedCommands": false}
+	}
+	settings, err := json.Marshal(overrides)
+	command.Args = slices.Concat(command.Args, []string{"--settings", string(settings), "--permission-mode"}, args)
+	return err
+}
+
+// Recover returns all of a conversation's charges from its log.
+func (Provider) Recover(env delegate.Environ, conversation string) ([]ledger.Record, error) {
+	log := newSessionLog(configDir(env), conversation)
+	_, err := log.read()
+	charges := log.unlogged()
+	for _, call := range log.calls {
+		charges = append(charges, *call)
+	}
+	return charges, err
 }
 
 func findCommand(job *delegate.Job) (delegate.Command, error) {
@@ -87,13 +155,4 @@ func findCommand(job *delegate.Job) (delegate.Command, error) {
 func configDir(env delegate.Environ) string {
 	dir, _ := filepath.Abs(cmp.Or(env.Expand(env.Get("CLAUDE_CONFIG_DIR")), filepath.Join(env.Home(), ".claude")))
 	return dir
-}
-
-// loggedIn asks the CLI, since its login may be in the system's keychain. This calls no API.
-func loggedIn(ctx context.Context, job *delegate.Job, command delegate.Command) bool {
-	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
-	defer cancel()
-	status := exec.CommandContext(ctx, command.Path, append(command.Args, "auth", "status")...)
-	status.Dir, status.Env = job.Dir, append([]string{}, job.ChildEnviron(command)...)
-	return status.Run() == nil
 }

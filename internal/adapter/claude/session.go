@@ -50,7 +50,6 @@ func (s *session) Begin(link delegate.Link) {
 	for _, charge := range s.log.unlogged() {
 		s.earlier[charge.ID] = &charge
 	}
-	link.Identify(s.log.id, "")
 	link.SendJSON(map[string]any{"type": "user", "message": map[string]string{"role": "user", "content": s.job.Prompt}})
 }
 
@@ -184,6 +183,9 @@ var failureCodes = map[string]string{
 }
 
 func (s *session) failure() *delegate.Error {
+	if s.result.Get("subtype").Str == "error_max_budget_usd" && s.job.MaxCost != nil {
+		return delegate.Errorf(delegate.CodeOverBudget, "the run was stopped at its maximum cost of %s", words.Dollars(*s.job.MaxCost))
+	}
 	code := failureCodes[s.apiError]
 	if code == delegate.CodeRateLimited && s.rejected {
 		code = delegate.CodeAllowanceUsedUp

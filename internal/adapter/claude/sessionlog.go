@@ -28,7 +28,7 @@ func newSessionLog(root, id string) *sessionLog {
 // files finds the session by its id, as the name of its project's folder cannot be worked out.
 func (l *sessionLog) files() []string {
 	projects := filepath.Join(l.root, "projects")
-	if l.main == "" {
+	if l.main == "" && l.id == filepath.Base(l.id) { // an id from the ledger could be anyone's text
 		folders, _ := os.ReadDir(projects)
 		for _, folder := range folders {
 			path := filepath.Join(projects, folder.Name(), l.id+".jsonl")

@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"drawdown/delegate"
+	"drawdown/internal/adapter"
 	"drawdown/internal/jsonline"
 	"drawdown/ledger"
 	"drawdown/pricing"
@@ -37,12 +38,13 @@ func (Provider) Prepare(_ context.Context, job *delegate.Job) (delegate.Session,
 	if err := job.CheckLock(); err != nil {
 		return nil, err
 	}
-	return NewSession(job, command, nil), nil
+	return NewSession(job, command, "exec:"+job.ID+":", nil), nil
 }
 
-// NewSession speaks the protocol with a command. options, if any, join the request, for a driver of our own.
-func NewSession(job *delegate.Job, command delegate.Command, options any) delegate.Session {
-	return &session{job: job, command: command, options: options}
+// NewSession speaks the protocol with a command. A charge's id is idPrefix and its usage line's own.
+// options, if any, join the request, for a driver of our own.
+func NewSession(job *delegate.Job, command delegate.Command, idPrefix string, options any) delegate.Session {
+	return &session{job: job, command: command, idPrefix: idPrefix, options: options}
 }
 
 type request struct {
@@ -78,6 +80,7 @@ type resultEvent struct {
 type session struct {
 	job      *delegate.Job
 	command  delegate.Command
+	idPrefix string
 	options  any
 	link     delegate.Link
 	result   *resultEvent
@@ -127,7 +130,7 @@ func (s *session) charge(line []byte) error {
 	}
 	id := cmp.Or(jsonline.Parse(line).Get("id").String(), fmt.Sprint("#", s.usages))
 	charge := ledger.Record{
-		Kind: ledger.KindCharge, ID: "exec:" + s.job.ID + ":" + id, Model: usage.Model,
+		Kind: ledger.KindCharge, ID: s.idPrefix + id, Model: usage.Model,
 		Tokens: usage.Tokens, WebSearches: usage.WebSearches, Billed: usage.Billed, Summed: usage.Summed,
 	}
 	if usage.Tier != nil {
@@ -162,4 +165,13 @@ func (s *session) End(exit delegate.Exit) delegate.Outcome {
 		outcome.Err = exit.Failure()
 	}
 	return outcome
+}
+
+// Diagnose finds the command, and does not start it: there is no telling what that would cost.
+func (Provider) Diagnose(ctx context.Context, job *delegate.Job) []adapter.Finding {
+	command, err := job.Executable(nil, nil, "")
+	if err != nil {
+		return []adapter.Finding{adapter.Executable(ctx, job, command, err)}
+	}
+	return []adapter.Finding{{Check: "executable", Level: adapter.Fine, Message: command.Path}}
 }

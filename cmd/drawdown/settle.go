@@ -1,0 +1,41 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"drawdown/internal/words"
+)
+
+func newSettle(e *env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "settle",
+		Short: "Fill in late costs, newly priceable charges and lost runs' usage",
+		Long: `Fetch the costs that Cursor reports late, estimate charges whose rate has become known,
+and recover lost runs' usage from the agents' logs. It is safe to repeat.`,
+		Example: "  drawdown settle",
+		Args:    noArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runSettle(cmd, e) },
+	}
+}
+
+func runSettle(cmd *cobra.Command, e *env) error {
+	a, err := e.app()
+	if err != nil {
+		return err
+	}
+	s, err := a.Settle(cmd.Context())
+	if err != nil {
+		return err
+	}
+	if e.json {
+		return e.writeJSON(s)
+	}
+	for _, warning := range s.Warnings {
+		e.remark("%s", warning)
+	}
+	if s.Unpriced > 0 {
+		e.remark("`drawdown status --period all` says what would price the rest.")
+	}
+	return e.say("%s reported, %s estimated, %s recovered; %s still pending, %s unpriced", words.Count(int64(s.Reported)),
+		words.Count(int64(s.Estimated)), words.Count(int64(s.Recovered)), words.Count(int64(s.Pending)), words.Count(int64(s.Unpriced)))
+}

@@ -1,0 +1,41 @@
+package delegate
+
+import (
+	"errors"
+	"time"
+
+	"drawdown/ledger"
+	"drawdown/pricing"
+)
+
+// Event is one point of a run's life. Its fields are a closed set, and none can hold prose, a path or a key.
+type Event struct {
+	Time time.Time `json:"time"`
+	// Event is refused, started, stopping or ended.
+	Event      string         `json:"event"`
+	Run        string         `json:"run,omitempty"`
+	Provider   string         `json:"provider"`
+	Model      string         `json:"model,omitempty"`
+	Mode       string         `json:"mode,omitempty"`
+	Status     ledger.Status  `json:"status,omitempty"`
+	ErrorCode  string         `json:"error_code,omitempty"`
+	ExitCode   *int           `json:"exit_code,omitempty"`
+	DurationMS int64          `json:"duration_ms,omitempty"`
+	Basis      ledger.Basis   `json:"basis,omitempty"`
+	Drawn      *pricing.Money `json:"drawn,omitempty"`
+}
+
+func (r *Runner) log(event Event, run *ledger.Record) {
+	if r.Log != nil {
+		event.Time, event.Run, event.Provider, event.Model, event.Mode = time.Now().UTC(), run.ID, run.Provider, run.Model, run.Mode
+		r.Log(event)
+	}
+}
+
+func (r *Runner) logRefusal(run *ledger.Record, err error) {
+	event := Event{Event: "refused", ErrorCode: CodeInvalidRequest}
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		event.ErrorCode = refusal.Code
+	}
+	r.log(event, run)
+}

@@ -1,0 +1,65 @@
+package codex
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"drawdown/delegate"
+	"drawdown/internal/adapter"
+	"drawdown/internal/jsonline"
+	"drawdown/internal/redact"
+)
+
+// Diagnose checks the CLI, its credential and its store. It spends nothing.
+func (Provider) Diagnose(ctx context.Context, job *delegate.Job) []adapter.Finding {
+	command, err := findCommand(job)
+	executable := adapter.Executable(ctx, job, command, err)
+	if executable.Level != adapter.Fine {
+		return []adapter.Finding{executable}
+	}
+	return []adapter.Finding{executable, credential(ctx, job, command), adapter.Store(home(job.Environ))}
+}
+
+func credential(ctx context.Context, job *delegate.Job, command delegate.Command) adapter.Finding {
+	const untried = "; only a run shows whether the service still accepts it"
+	settings := readConfig(home(job.Environ))
+	variable := cmp.Or(settings.keyVariable(), keyVariable)
+	fine := adapter.Finding{Check: "credential", Level: adapter.Fine}
+	missing := adapter.Finding{Check: "credential", Level: adapter.Problem, Message: "there is no key or login", Fix: "set " + variable, Code: delegate.CodeNoKey}
+	switch key := job.Environ.Get(variable); {
+	case key != "":
+		fine.Message = variable + " " + redact.Key(key) + untried
+	case variable != keyVariable:
+		return missing
+	case !settings.needsLogin():
+		fine.Message = "its model provider " + settings.Provider + " asks for none"
+	default:
+		if _, err := adapter.Ask(ctx, job, command, "", "login", "status"); err != nil {
+			missing.Fix += ", or log in with `codex login`"
+			return missing
+		}
+		fine.Message = "logged in" + untried
+	}
+	return fine
+}
+
+// Models lists what the CLI offers.
+func (Provider) Models(ctx context.Context, job *delegate.Job) (models []adapter.Model, err error) {
+	command, err := findCommand(job)
+	if err != nil {
+		return nil, err
+	}
+	output, err := adapter.Ask(ctx, job, command, "", "debug", "models")
+	for _, listed := range jsonline.Parse(output).Get(`models.#(visibility=="list")#`).Array() {
+		model := adapter.Model{ID: listed.Get("slug").Str, Name: listed.Get("display_name").Str, Params: map[string][]string{}}
+		for _, effort := range listed.Get("supported_reasoning_levels.#.effort").Array() {
+			model.Params["effort"] = append(model.Params["effort"], effort.Str)
+		}
+		models = append(models, model)
+	}
+	if len(models) == 0 {
+		return nil, cmp.Or(err, errors.New("the CLI listed no models"))
+	}
+	return models, nil
+}

@@ -1,0 +1,142 @@
+package codex
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/pelletier/go-toml/v2"
+
+	"drawdown/delegate"
+	"drawdown/internal/adapter"
+	"drawdown/internal/words"
+	"drawdown/ledger"
+)
+
+// keyVariable is Codex's own. OPENAI_API_KEY is not taken for it: that would move a subscriber onto API billing unasked.
+const keyVariable = "CODEX_API_KEY"
+
+// Provider runs the Codex CLI's app server.
+type Provider struct{}
+
+// Capabilities lists what Codex can do. Its shell is sandboxed unless the run is unrestricted.
+func (Provider) Capabilities() []delegate.Capability {
+	return []delegate.Capability{delegate.CanReadOnly, delegate.CanResume, delegate.CanSandbox, delegate.CanUnrestrict, delegate.CanLimitCost}
+}
+
+var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"}
+
+// Prepare finds the CLI and a credential, and builds the thread's settings.
+func (Provider) Prepare(ctx context.Context, job *delegate.Job) (delegate.Session, error) {
+	if err := job.CheckLock(); err != nil {
+		return nil, err
+	}
+	for name, value := range job.Model.Params {
+		if !slices.Contains(map[string][]string{"effort": efforts, "fast": {"true", "false"}}[name], value) {
+			return nil, delegate.Errorf(delegate.CodeUnsupported, "Codex cannot take %s=%s: its parameters are fast and effort (%s)", name, value, words.List(efforts, "or"))
+		}
+	}
+	command, err := findCommand(job)
+	if err != nil {
+		return nil, err
+	}
+	if found := credential(ctx, job, command); found.Level == adapter.Problem {
+		return nil, delegate.Failure(found.Code, found.Fix)
+	}
+	if job.Resume != "" && uuid.Validate(job.Resume) != nil {
+		return nil, delegate.Errorf(delegate.CodeInvalidRequest, "%s is not the id of a Codex conversation", job.Resume)
+	}
+	if err := adapter.Writable(home(job.Environ)); err != nil {
+		return nil, delegate.Failure(delegate.CodeStoreUnwritable, err.Error())
+	}
+	// An instant interrupt abandons the response in flight, whose usage is then never logged.
+	command.Args = append(command.Args, "app-server", "--disable", "instant_interrupt")
+	if job.Model.Tier() != "fast" {
+		command.Args = append(command.Args, "--disable", "fast_mode", "--disable", "ultrafast_mode")
+	}
+	if job.Mode != delegate.Agent { // hooks are commands, and run outside the sandbox
+		command.Args = append(command.Args, "--disable", "hooks", "--disable", "plugins", "--disable", "apps")
+	}
+	if job.Environ.Get(keyVariable) != "" { // so that the key does not replace the user's own login
+		command.Args = append(command.Args, "-c", `cli_auth_credentials_store="ephemeral"`)
+	}
+	return &session{job: job, command: command}, nil
+}
+
+func threadSettings(job *delegate.Job) object {
+	overrides := object{}
+	settings := object{"cwd": job.Dir, "approvalPolicy": "never", "sandbox": "workspace-write", "config": overrides}
+	switch {
+	case job.Mode != delegate.Agent:
+		settings["sandbox"], overrides["notify"] = "read-only", []string{}
+		servers := object{}
+		for _, dir := range []string{home(job.Environ), filepath.Join(job.Dir, ".codex")} {
+			for name, server := range readConfig(dir).Servers {
+				server["enabled"], servers[name] = false, server
+			}
+		}
+		overrides["mcp_servers"] = servers
+	case job.Unrestricted:
+		settings["sandbox"] = "danger-full-access"
+	case job.Sandbox:
+		overrides["sandbox_workspace_write.network_access"], overrides["sandbox_workspace_write.writable_roots"] = false, []string{}
+	}
+	if job.Model.ID != "" {
+		settings["model"] = job.Model.ID
+	}
+	if job.Model.Tier() == "fast" {
+		settings["serviceTier"] = "priority"
+	}
+	if job.Profile.LockModel { // a subagent may choose its own model
+		overrides["agents.enabled"] = false
+	}
+	return settings
+}
+
+// Recover returns all of a conversation's charges from its log.
+func (Provider) Recover(env delegate.Environ, conversation string) ([]ledger.Record, error) {
+	log := newThreadLog(home(env), conversation, time.Unix(0, 0))
+	log.discoverAll()
+	return log.read()
+}
+
+func findCommand(job *delegate.Job) (delegate.Command, error) {
+	command, err := job.Executable([]string{"codex"}, []string{"~/.local/bin"}, "install the Codex CLI")
+	command.Env = job.Environ.Pick(keyVariable, "OPENAI_BASE_URL", "CODEX_CA_CERTIFICATE", readConfig(home(job.Environ)).keyVariable())
+	if job.Environ.Get("CODEX_HOME") != "" {
+		command.Env = append(command.Env, "CODEX_HOME="+home(job.Environ))
+	}
+	return command, err
+}
+
+func home(env delegate.Environ) string {
+	dir, _ := filepath.Abs(cmp.Or(env.Expand(env.Get("CODEX_HOME")), filepath.Join(env.Home(), ".codex")))
+	return dir
+}
+
+// config is what drawdown needs of Codex's own config.toml.
+type config struct {
+	Provider  string `toml:"model_provider"`
+	Providers map[string]struct {
+		KeyVariable string `toml:"env_key"`
+		NeedsLogin  bool   `toml:"requires_openai_auth"`
+	} `toml:"model_providers"`
+	Servers map[string]object `toml:"mcp_servers"`
+}
+
+// readConfig leaves it to Codex to complain of a bad file.
+func readConfig(dir string) (c config) {
+	data, _ := os.ReadFile(filepath.Join(dir, "config.toml"))
+	_ = toml.Unmarshal(data, &c)
+	return c
+}
+
+func (c config) keyVariable() string { return c.Providers[c.Provider].KeyVariable }
+
+func (c config) needsLogin() bool {
+	return c.Provider == "" || c.Provider == "openai" || c.Providers[c.Provider].NeedsLogin
+}

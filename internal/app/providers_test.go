@@ -1,0 +1,35 @@
+package app
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"drawdown/delegate"
+	"drawdown/internal/config"
+)
+
+func TestEveryProviderHoldsTheLockAtItsEntry(t *testing.T) {
+	a := &App{Paths: config.PathsUnder(t.TempDir())}
+	locked := delegate.Model{ID: "composer-2.5", Params: map[string]string{"fast": "false"}}
+	for kind := range providerTypes {
+		for _, other := range []delegate.Model{{ID: "composer-2.5-nano"}, {ID: "auto"}, {ID: "composer-2.5", Params: map[string]string{"fast": "true"}}} {
+			job := &delegate.Job{Profile: delegate.Profile{Command: []string{"/bin/false"}, Model: locked, LockModel: true}, Model: other}
+			_, err := a.provider(config.Provider{Type: kind}).Prepare(t.Context(), job)
+			refusal, ok := errors.AsType[*delegate.Error](err)
+			require.True(t, ok, kind)
+			assert.Equal(t, delegate.CodeModelLocked, refusal.Code, kind)
+		}
+	}
+}
+
+func TestThePacerKeepsToItsLimit(t *testing.T) {
+	pace := pacer{path: t.TempDir() + "/calls", perMinute: 3}
+	var taken []bool
+	for range 4 {
+		taken = append(taken, pace.take(t.Context()))
+	}
+	assert.Equal(t, []bool{true, true, true, false}, taken)
+}

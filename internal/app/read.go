@@ -1,0 +1,83 @@
+package app
+
+import (
+	"context"
+	"fmt"
+
+	"drawdown/internal/budget"
+	"drawdown/internal/query"
+	"drawdown/ledger/statement"
+)
+
+// Reading is the ledger, opened at one instant. Close it when done.
+type Reading struct {
+	budget.Book
+	db   *query.DB
+	view *query.View
+}
+
+func (a *App) open(ctx context.Context) (*query.DB, error) { return query.Open(ctx, a.Paths.Ledger) }
+
+// Read opens the ledger as it is.
+func (a *App) Read(ctx context.Context) (*Reading, error) {
+	db, err := a.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return a.reading(ctx, db)
+}
+
+// ReadFresh is Read after a brief try at what is known elsewhere. It works offline, and where nothing can be written.
+func (a *App) ReadFresh(ctx context.Context) (*Reading, error) {
+	db, err := a.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if a.automatic && a.settleBriefly(ctx, db) {
+		_ = db.Close()
+		return a.Read(ctx)
+	}
+	return a.reading(ctx, db)
+}
+
+// reading takes over db.
+func (a *App) reading(ctx context.Context, db *query.DB) (*Reading, error) {
+	moment := query.Moment{Now: a.Now(), Pretend: !a.asOf.IsZero(), Abandoned: a.Writer().Abandoned()}
+	for _, plan := range a.Config.Plans {
+		if plan.Metered {
+			moment.Metered = append(moment.Metered, plan.Filter)
+		}
+	}
+	view, err := db.At(ctx, moment)
+	if err != nil {
+		_ = db.Close()
+		return nil, err
+	}
+	return &Reading{budget.Book{Sums: view, Plans: a.Config.Plans, Catalog: a.Catalog, Now: moment.Now}, db, view}, nil
+}
+
+// Close frees the reading. Nothing was written, so nothing can fail to be.
+func (r *Reading) Close() { _, _ = r.view.Close(), r.db.Close() }
+
+// Statement computes the figures for a request.
+func (a *App) Statement(ctx context.Context, req budget.Request) (statement.Statement, error) {
+	r, err := a.ReadFresh(ctx)
+	if err != nil {
+		return statement.Statement{}, err
+	}
+	defer r.Close()
+	return r.Statement(ctx, req)
+}
+
+// Check runs the gate. A ledger with nothing in it is more likely a wrong path than a thrifty team.
+func (a *App) Check(ctx context.Context, pools []string, limits budget.Limits, allowEmpty bool) (statement.Verdict, error) {
+	r, err := a.ReadFresh(ctx)
+	if err != nil {
+		return statement.Verdict{}, err
+	}
+	defer r.Close()
+	if r.db.Empty() && !allowEmpty {
+		return statement.Verdict{}, fmt.Errorf("the ledger %s is missing or empty; pass --allow-empty if that is expected", a.Paths.Ledger)
+	}
+	return r.Check(ctx, pools, limits)
+}

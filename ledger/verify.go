@@ -1,0 +1,26 @@
+package ledger
+
+// Summary is the state of a ledger's files.
+type Summary struct {
+	Files   int `json:"files"`
+	Lines   int `json:"lines"`
+	Records int `json:"records"`
+	// Unreadable counts the bad lines that are not merely cut short.
+	Unreadable int       `json:"unreadable_lines"`
+	Bad        []BadLine `json:"bad_lines"`
+}
+
+// Verify reads every line under dir, and changes nothing.
+func Verify(dir string) (Summary, error) {
+	c, err := Read(dir)
+	if err != nil {
+		return Summary{}, err
+	}
+	s := Summary{Files: c.Files, Lines: c.Lines, Records: len(c.Standing), Bad: append([]BadLine{}, c.Bad...)}
+	for _, bad := range c.Bad {
+		if !bad.CutShort {
+			s.Unreadable++
+		}
+	}
+	return s, nil
+}
