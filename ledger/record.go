@@ -98,7 +98,7 @@ type Record struct {
 	Charges                *int64
 	ToolCalls, OutputChars int64
 
-	// On source records: how far an export or API has been read.
+	// On source records, and the charges that came with them: how far an export or API has been read.
 	Through time.Time
 
 	// On quota records: a vendor's own reading of a time window.

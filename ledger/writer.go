@@ -28,9 +28,17 @@ type Writer struct {
 
 // Append writes records and returns once they are on disk. If one is invalid, none is written.
 func (w Writer) Append(records ...Record) error {
-	batch := months{}
+	pointers := make([]*Record, len(records))
 	for i := range records {
-		r := &records[i]
+		pointers[i] = &records[i]
+	}
+	return w.AppendAll(pointers)
+}
+
+// AppendAll is Append for more records than are worth copying.
+func (w Writer) AppendAll(records []*Record) error {
+	batch := months{}
+	for _, r := range records {
 		month := monthOf(r.At)
 		start := len(batch[month])
 		batch[month] = append(r.appendJSON(batch[month]), '\n')

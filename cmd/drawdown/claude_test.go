@@ -56,6 +56,18 @@ func TestClaudeEditsAFileAndDrawsOnThePool(t *testing.T) {
 	assert.Equal(t, api.Served(), totals.Tokens.Tokens)
 	assert.Equal(t, statement.Coverage{Total: 3, Estimated: 3}, totals.Coverage)
 	assert.NotContains(t, m.ledgerText(), m.home)
+	m.importsNothingNew()
+}
+
+// importsNothingNew checks that runs and their agent's logs count once, whichever reaches the ledger first.
+func (m *machine) importsNothingNew() {
+	before := m.totals()
+	assert.Contains(m.t, m.start("import").exits(0), " 0 new, 0 revised")
+	require.NoError(m.t, os.Rename(m.path("drawdown/ledger"), m.path("runs-only")))
+	m.start("import").exits(0)
+	assert.Equal(m.t, before.Tokens, m.totals().Tokens)
+	m.start("ledger", "merge", m.path("runs-only")).exits(0)
+	assert.Equal(m.t, before, m.totals())
 }
 
 func TestClaudeSubagent(t *testing.T) {
@@ -70,6 +82,7 @@ func TestClaudeSubagent(t *testing.T) {
 	assert.Equal(t, api.Served(), m.totals().Tokens.Tokens)
 	assert.Equal(t, ledger.Estimated, result.Basis)
 	assert.Equal(t, 2, strings.Count(m.ledgerText(), `"model":"claude-haiku-5-5"`))
+	m.importsNothingNew()
 }
 
 func TestClaudeRefusedKeySpendsNothing(t *testing.T) {

@@ -181,7 +181,7 @@ func TestStatusWorksOfflineWithACostPending(t *testing.T) {
 	api.Refuse("usage", 503, "unavailable")
 	m.delegate(0, "Go")
 	assert.Contains(t, m.start("status").exits(0), "has not reported the cost yet")
-	assert.Equal(t, 1, api.Calls("usage"), "a failure is not tried again at once")
+	assert.Len(t, api.Calls("usage"), 1, "a failure is not tried again at once")
 }
 
 func TestWhatTheDriverAsksOfTheSDK(t *testing.T) {

@@ -33,5 +33,6 @@ func showDashboard(ctx context.Context, e *env, a *app.App) error {
 	if e.json || !e.interactive() {
 		return runStatus(ctx, e, a, selection{})
 	}
+	a.Remark, a.Progress = nil, nil // the screen is the dashboard's
 	return tui.Run(ctx, func(ctx context.Context) (statement.Statement, error) { return a.Statement(ctx, budget.Request{}) })
 }

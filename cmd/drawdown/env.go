@@ -19,7 +19,13 @@ type env struct {
 	json                  bool
 }
 
-func (e *env) app() (*app.App, error) { return app.New(e.options) }
+func (e *env) app() (*app.App, error) {
+	a, err := app.New(e.options)
+	if err == nil {
+		a.Remark, a.Progress = func(message string) { e.remark("%s", message) }, e.progressBar()
+	}
+	return a, err
+}
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 

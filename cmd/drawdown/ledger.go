@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 
@@ -23,7 +24,37 @@ func newLedger(e *env) *cobra.Command {
 		Example: "  drawdown ledger verify --ledger ./team-ledger",
 		Args:    noArgs,
 		RunE:    func(*cobra.Command, []string) error { return runVerify(e) },
-	})
+	}, newMerge(e))
+}
+
+func newMerge(e *env) *cobra.Command {
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:     "merge DIR…",
+		Short:   "Add what other ledgers have and this one lacks",
+		Long:    "Add what other ledgers have and this one lacks. It exits 1 when one of their lines is unreadable, after adding the rest.",
+		Example: "  drawdown ledger merge ~/Downloads/laptop-ledger",
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    func(cmd *cobra.Command, dirs []string) error { return runMerge(cmd.Context(), e, dirs, dryRun) },
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "count what would be added, and write nothing")
+	return cmd
+}
+
+func runMerge(ctx context.Context, e *env, dirs []string, dryRun bool) error {
+	a, err := e.app()
+	if err != nil {
+		return err
+	}
+	merged, err := a.Merge(ctx, dirs, dryRun)
+	if err != nil {
+		return err
+	}
+	summary := words.Plural(merged.Added, "record") + " added"
+	if dryRun {
+		summary = words.Plural(merged.Added, "record") + " to add"
+	}
+	return e.showLedger(merged, merged.Bad, len(merged.Bad), fmt.Sprintf("%s, %s already known, %d unreadable", summary, words.Count(int64(merged.Known)), len(merged.Bad)))
 }
 
 func runVerify(e *env) error {
@@ -38,16 +69,20 @@ func runVerify(e *env) error {
 	if err != nil {
 		return err
 	}
+	return e.showLedger(s, s.Bad, s.Unreadable, fmt.Sprintf("%s in %s, for %s; %d unreadable, %d cut short", words.Plural(s.Lines, "line"),
+		words.Plural(s.Files, "file"), words.Plural(s.Records, "record"), s.Unreadable, len(s.Bad)-s.Unreadable))
+}
+
+func (e *env) showLedger(result any, bad []ledger.BadLine, unreadable int, summary string) (err error) {
 	if e.json {
-		err = e.writeJSON(s)
+		err = e.writeJSON(result)
 	} else {
-		for _, bad := range s.Bad {
-			_ = e.say("%s:%d: %s; %s", bad.File, bad.Line, bad.Problem, bad.Fix) // the summary reports a failure
+		for _, line := range bad {
+			_ = e.say("%s:%d: %s; %s", line.File, line.Line, line.Problem, line.Fix) // the summary reports a failure
 		}
-		err = e.say("%s in %s, for %s; %d unreadable, %d cut short", words.Plural(s.Lines, "line"),
-			words.Plural(s.Files, "file"), words.Plural(s.Records, "record"), s.Unreadable, len(s.Bad)-s.Unreadable)
+		err = e.say("%s", summary)
 	}
-	if err == nil && s.Unreadable > 0 {
+	if err == nil && unreadable > 0 {
 		return exitCode(exitFailed)
 	}
 	return err

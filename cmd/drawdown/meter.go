@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"drawdown/internal/report"
 )
 
 // logInterval is how often progress gets a line of its own when stderr is not a terminal.
@@ -47,4 +49,23 @@ func (m *meter) show(text string) {
 func (m *meter) stop() {
 	close(m.updates)
 	<-m.done
+}
+
+// progressBar draws on a terminal, once work has lasted long enough to wonder about.
+func (e *env) progressBar() func(what string, done, total int64) {
+	if !isTerminal(e.stderr) || e.options.Environ.Get("TERM") == "dumb" {
+		return nil
+	}
+	var due time.Time
+	return func(what string, done, total int64) {
+		switch now := time.Now(); {
+		case done >= total:
+			fmt.Fprint(e.stderr, "\r", ansi.EraseLineRight)
+		case due.IsZero():
+			due = now.Add(300 * time.Millisecond)
+		case now.After(due):
+			fmt.Fprint(e.stderr, "\r", report.Bar(what, done, total), ansi.EraseLineRight)
+			due = now.Add(50 * time.Millisecond)
+		}
+	}
 }

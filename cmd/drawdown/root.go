@@ -40,8 +40,8 @@ With no command it opens the dashboard, or prints the status when piped.`,
 		}
 	}
 	group("See what is left:", newDashboard(e), newStatus(e), newCheck(e), newDemo(e))
-	group("Run and record work:", newDelegate(e), newRecord(e), newSettle(e))
-	group("Set up and inspect:", newInit(e), newSetup(e), newDoctor(e), newModels(e), newPrices(e), newLedger(e))
+	group("Run and record work:", newDelegate(e), newImport(e), newRecord(e), newSettle(e))
+	group("Set up and inspect:", newInit(e), newCalibrate(e), newSetup(e), newDoctor(e), newModels(e), newPrices(e), newLedger(e))
 	return root
 }
 

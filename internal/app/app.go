@@ -34,6 +34,10 @@ type App struct {
 	Config  config.Config
 	Catalog *pricing.Catalog
 	Environ delegate.Environ
+	// Remark and Progress, when set, are told of what happens on the side of a command, such as an import.
+	Remark   func(message string)
+	Progress func(what string, done, total int64)
+
 	asOf    time.Time
 	logFile string
 	// automatic means that imports and late costs are fetched before figures are shown.

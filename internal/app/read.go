@@ -29,6 +29,9 @@ func (a *App) Read(ctx context.Context) (*Reading, error) {
 
 // ReadFresh is Read after a brief try at what is known elsewhere. It works offline, and where nothing can be written.
 func (a *App) ReadFresh(ctx context.Context) (*Reading, error) {
+	if a.automatic {
+		a.importLogs(ctx)
+	}
 	db, err := a.open(ctx)
 	if err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ func (a *App) Record(entry ledger.Record) (ledger.Record, error) {
 	}
 	if old != nil {
 		charge = old.Record
-		charge.Void = false
+		charge.Void, charge.Through = false, time.Time{} // no later export restates a correction
 	}
 	overlay(&charge, entry)
 	switch {

@@ -58,7 +58,7 @@ func (b *Book) Statement(ctx context.Context, req Request) (statement.Statement,
 		if err != nil {
 			return s, err
 		}
-		total, stale = pool.sum, stale || pool.Stale
+		total, stale = pool.sum, stale || pool.Stale || pool.beyondExport
 		if pool.Coverage.Total > 0 || len(req.Pools) > 0 || !b.isRemainder(plan) {
 			s.Pools = append(s.Pools, pool.Pool)
 		}
@@ -68,7 +68,9 @@ func (b *Book) Statement(ctx context.Context, req Request) (statement.Statement,
 			return s, err
 		}
 	}
-	s.Totals = b.usage(total, stale)
+	if s.Totals = b.usage(total, stale); total.Priced == 0 && slices.ContainsFunc(s.Pools, func(p statement.Pool) bool { return p.Drawn == nil }) {
+		s.Totals.Drawn = nil
+	}
 	if req.By != "" {
 		s.By = string(req.By)
 		s.Groups, err = b.groups(ctx, all, req.By, total.Drawn, stale)

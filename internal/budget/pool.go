@@ -19,6 +19,8 @@ type pool struct {
 	unknown []UnknownCharges
 	// exported is how far the pool's exports reach; zero when it rests on none.
 	exported time.Time
+	// beyondExport means that they end before the period begins.
+	beyondExport bool
 }
 
 func (b *Book) pool(ctx context.Context, plan Plan, period projection.Period, only Filter) (p pool, err error) {
@@ -41,8 +43,11 @@ func (b *Book) pool(ctx context.Context, plan Plan, period projection.Period, on
 		}
 	}
 	p.Stale = !p.exported.IsZero() && plan.MaxAge > 0 && p.exported.Before(period.To) && b.Now.Sub(p.exported) > plan.MaxAge
-	p.Usage = b.usage(p.sum, p.Stale)
-	p.Unpriced = b.unpriced(p.unknown)
+	p.beyondExport = !p.Cycle && !p.exported.IsZero() && !p.exported.After(period.From)
+	if p.Usage = b.usage(p.sum, p.Stale || p.beyondExport); p.beyondExport && p.sum.Priced == 0 {
+		p.Drawn = nil
+	}
+	p.Unpriced = Unpriced(b.Catalog, p.unknown)
 	if p.Cycle {
 		err = b.addCycleFigures(ctx, &p)
 	}

@@ -48,17 +48,28 @@ func (b *Book) poolWarnings(p pool) []statement.Warning {
 		warn("stale", fmt.Sprintf("The export reaches only to %s (%s), so the figures are a floor, and any projection is as of then.",
 			words.Moment(p.exported), words.Ago(p.exported, b.Now)), "Import a newer one with `drawdown import FILE`.")
 	}
+	if p.beyondExport {
+		warn("beyond_export", "The export ends before this period begins, so what was drawn in it is not known.", "Import a newer one with `drawdown import FILE`.")
+	}
+	if p.Service == "cursor" && len(p.Sources) == 1 && p.Sources[0].Name == "delegate" {
+		warn("delegated_only", "This pool holds delegated runs only, so any use of Cursor's editor is missing.",
+			"Export the usage from Cursor's dashboard, then run `drawdown import FILE`.")
+	}
+	if p.Service == "claude" && meteredInWindows(p.plan) && len(p.Windows) == 0 && p.Cycle && p.Contains(b.Now) {
+		warn("no_windows", "Claude's 5-hour and weekly meters are not in its logs; only its status line and delegated runs give them.",
+			`Add "statusLine": {"type": "command", "command": "drawdown statusline"} to ~/.claude/settings.json.`)
+	}
 	if p.Projection != nil && p.Projection.Early {
 		warn("early", "The cycle is only in its first days, so the projection may be far off.", "")
 	}
 	return warnings
 }
 
-// unpriced explains unknown charges by model, largest first.
-func (b *Book) unpriced(unknown []UnknownCharges) []statement.Unpriced {
+// Unpriced explains unknown charges by model, largest first.
+func Unpriced(catalog *pricing.Catalog, unknown []UnknownCharges) []statement.Unpriced {
 	list := []statement.Unpriced{}
 	for _, u := range unknown {
-		reason, fix := WhyUnknown(b.Catalog, u.Work, u.Pending)
+		reason, fix := WhyUnknown(catalog, u.Work, u.Pending)
 		i := slices.IndexFunc(list, func(have statement.Unpriced) bool {
 			return have.Model == u.Work.Model && have.Tier == u.Work.Tier && have.Reason == reason
 		})

@@ -6,27 +6,25 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"drawdown/internal/atomicfile"
+	"drawdown/internal/budget"
 	"drawdown/internal/textfile"
+	"drawdown/pricing"
 )
 
 // AddPlans appends pools to a config file, which it starts when there is none. All that is there stays as it is.
 func AddPlans(path string, choices []Choice, builtins Builtins) (created bool, err error) {
-	data, err := textfile.Read(path, maxFileBytes)
-	if created = errors.Is(err, os.ErrNotExist); created {
-		data = []byte(template)
-	} else if err != nil {
-		return false, fmt.Errorf("read the config: %w", err)
+	data, created, err := readOrStart(path)
+	if err != nil {
+		return false, err
 	}
 	c, err := Parse(path, data, builtins)
 	if err != nil || !created && len(choices) == 0 {
 		return false, err
-	}
-	newline := "\n"
-	if bytes.Contains(data, []byte("\r\n")) {
-		newline = "\r\n"
 	}
 	for _, choice := range choices {
 		for _, plan := range c.Plans {
@@ -34,16 +32,69 @@ func AddPlans(path string, choices []Choice, builtins Builtins) (created bool, e
 				return false, fmt.Errorf("%s was not added, nor anything else: pool %q is already the plan for %s; edit it in %s", choice.Name, plan.Name, choice.Service, path)
 			}
 		}
-		if len(data) > 0 && !bytes.HasSuffix(data, []byte("\n")) {
-			data = append(data, newline...)
-		}
-		data = append(data, strings.ReplaceAll(choice.pools(), "\n", newline)...)
+		data = appendText(data, choice.pools())
 		if c, err = Parse(path, data, builtins); err != nil {
 			return false, fmt.Errorf("%s was not added, since the config would no longer load: %w", choice.Name, err)
 		}
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return false, err
+	return created, save(path, data)
+}
+
+var includedValue = regexp.MustCompile(`^(\s*["']?included["']?\s*=\s*)("[^"]*"|'[^']*'|[^\s#]+)`)
+
+// SetIncluded sets one pool's size, and leaves the rest of the file as it is. A pool that is not there is added, for service.
+func SetIncluded(path, pool, service string, included pricing.Money, builtins Builtins) error {
+	data, _, err := readOrStart(path)
+	if err != nil {
+		return err
 	}
-	return created, atomicfile.Write(path, data, 0o644)
+	c, err := Parse(path, data, builtins)
+	if err != nil {
+		return err
+	}
+	isPool := func(p budget.Plan) bool { return p.Name == pool }
+	i, places, lines := slices.IndexFunc(c.Plans, isPool), keyLines(data), bytes.SplitAfter(data, []byte("\n"))
+	setting := "included = " + included.String() + "\n"
+	switch key := fmt.Sprintf(".pool.%d", i); {
+	case i < 0 && pool == service:
+		data = appendText(data, fmt.Sprintf("\n[[pool]]\nservice = %q\n%s", service, setting))
+	case places[key+".included"] > 0:
+		line := &lines[places[key+".included"]-1]
+		*line = includedValue.ReplaceAll(*line, []byte("${1}"+included.String()))
+		data = bytes.Join(lines, nil)
+	case places[key] > 0:
+		data = slices.Concat(appendText(bytes.Join(lines[:places[key]], nil), setting), bytes.Join(lines[places[key]:], nil))
+	}
+	c, err = Parse(path, data, builtins)
+	if i = slices.IndexFunc(c.Plans, isPool); err != nil || i < 0 || valueOr(c.Plans[i].Included, -1) != included {
+		return fmt.Errorf("%s was not changed, as pool %q is not a plain [[pool]] table in it: set included = %s by hand", path, pool, included)
+	}
+	return save(path, data)
+}
+
+func readOrStart(path string) (data []byte, started bool, err error) {
+	if data, err = textfile.Read(path, maxFileBytes); errors.Is(err, os.ErrNotExist) {
+		return []byte(template), true, nil
+	} else if err != nil {
+		return nil, false, fmt.Errorf("read the config: %w", err)
+	}
+	return data, false, nil
+}
+
+// appendText adds whole lines, with the line endings that the file has.
+func appendText(data []byte, text string) []byte {
+	if len(data) > 0 && !bytes.HasSuffix(data, []byte("\n")) {
+		text = "\n" + text
+	}
+	if bytes.Contains(data, []byte("\r\n")) {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	return append(data, text...)
+}
+
+func save(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, data, 0o644)
 }

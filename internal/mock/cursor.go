@@ -3,7 +3,9 @@ package mock
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -12,13 +14,13 @@ import (
 // CursorKey is the one key that the Cursor mock accepts.
 const CursorKey = "crsr_made_up_for_tests"
 
-// Cursor serves the three public routes of Cursor's API.
+// Cursor serves the three public routes of Cursor's API, and any other that it is given a reply for.
 type Cursor struct {
 	URL string
 
 	mu      sync.Mutex
 	replies map[string][]canned
-	calls   map[string]int
+	calls   map[string][]string
 }
 
 type canned struct {
@@ -29,7 +31,7 @@ type canned struct {
 // NewCursor knows one account and three models, and has no usage to report yet.
 func NewCursor(t testing.TB) *Cursor {
 	const fast = `{"id":"fast","values":[{"value":"false"},{"value":"true"}]}`
-	c := &Cursor{replies: map[string][]canned{}, calls: map[string]int{}}
+	c := &Cursor{replies: map[string][]canned{}, calls: map[string][]string{}}
 	c.Reply("me", http.StatusOK, `{"apiKeyName":"test","createdAt":"2026-01-01T00:00:00Z","userEmail":"dev@example.com"}`)
 	c.Reply("models", http.StatusOK, `{"items":[{"id":"composer-2.5","displayName":"Composer 2.5","aliases":["composer-2"],"parameters":[`+fast+`]},
 		{"id":"grok-4.7","displayName":"Grok 4.7","parameters":[`+fast+`,{"id":"effort","values":[{"value":"low"},{"value":"high"}]}]},
@@ -46,6 +48,13 @@ func (c *Cursor) Reply(route string, status int, body string) {
 	c.replies[route] = []canned{{status, body}}
 }
 
+// Then adds an answer after those that a route has. The last one repeats.
+func (c *Cursor) Then(route string, status int, body string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.replies[route] = append(c.replies[route], canned{status, body})
+}
+
 // Refuse makes a route fail from now on.
 func (c *Cursor) Refuse(route string, status int, code string) {
 	c.Reply(route, status, errorBody(code))
@@ -53,16 +62,14 @@ func (c *Cursor) Refuse(route string, status int, code string) {
 
 // RefuseAfterOne lets a route answer once more, and then fail.
 func (c *Cursor) RefuseAfterOne(route string, status int, code string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.replies[route] = append(c.replies[route], canned{status, errorBody(code)})
+	c.Then(route, status, errorBody(code))
 }
 
-// Calls counts the requests for a route.
-func (c *Cursor) Calls(route string) int {
+// Calls lists the body of each request for a route.
+func (c *Cursor) Calls(route string) []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.calls[route]
+	return slices.Clone(c.calls[route])
 }
 
 func errorBody(code string) string {
@@ -74,7 +81,8 @@ func (c *Cursor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	route := r.URL.Path[strings.LastIndex(r.URL.Path, "/")+1:]
-	c.calls[route]++
+	body, _ := io.ReadAll(r.Body)
+	c.calls[route] = append(c.calls[route], string(body))
 	reply := canned{http.StatusNotFound, errorBody("not_found")}
 	if user, _, _ := r.BasicAuth(); user != CursorKey && r.Header.Get("Authorization") != "Bearer "+CursorKey {
 		reply = canned{http.StatusUnauthorized, errorBody("invalid_api_key")}
@@ -82,6 +90,7 @@ func (c *Cursor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		reply, c.replies[route] = queue[0], queue[min(1, len(queue)-1):]
 	}
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Retry-After", "0")
 	w.WriteHeader(reply.status)
 	fmt.Fprint(w, reply.body)
 }

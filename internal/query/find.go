@@ -18,9 +18,12 @@ type Lookup struct {
 	Conversations []string
 	Since         time.Time
 	// For charges only.
-	Runs  []string
-	InRun bool
-	Bases []ledger.Basis
+	Source string
+	// Latest keeps only the newest.
+	Latest bool
+	Runs   []string
+	InRun  bool
+	Bases  []ledger.Basis
 }
 
 // Find returns whole records, oldest first, for writers that revise them.
@@ -32,6 +35,13 @@ func (db *DB) Find(ctx context.Context, l Lookup) ([]ledger.Record, error) {
 	if !l.Since.IsZero() {
 		conditions = append(conditions, fmt.Sprint("us >= ", l.Since.UnixMicro()))
 	}
+	if l.Source != "" {
+		conditions = append(conditions, "source = "+quote(l.Source))
+	}
+	order := " ORDER BY us, id"
+	if l.Latest {
+		order = " ORDER BY us DESC, id LIMIT 1"
+	}
 	if l.InRun {
 		conditions = append(conditions, "run <> ''")
 	}
@@ -40,7 +50,7 @@ func (db *DB) Find(ctx context.Context, l Lookup) ([]ledger.Record, error) {
 	}
 	from := map[ledger.Kind]table{ledger.KindCharge: chargeTable, ledger.KindRun: runTable}[l.Kind]
 	var records []ledger.Record
-	err := each(ctx, db.sql, "SELECT id FROM "+from.name+" WHERE "+allOf(conditions...)+" ORDER BY us, id", func(rows *sql.Rows) error {
+	err := each(ctx, db.sql, "SELECT id FROM "+from.name+" WHERE "+allOf(conditions...)+order, func(rows *sql.Rows) error {
 		key := ledger.Key{Kind: l.Kind}
 		err := rows.Scan(&key.ID)
 		if err == nil {

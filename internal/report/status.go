@@ -101,12 +101,16 @@ func (p *page) doubts(pool statement.Pool) {
 	for _, warning := range pool.Warnings {
 		p.warning("  ", warning.Message, warning.Fix)
 	}
-	for i, u := range pool.Unpriced {
+	p.unpriced("  ", pool.Unpriced)
+}
+
+func (p *page) unpriced(indent string, list []statement.Unpriced) {
+	for i, u := range list {
 		if i == maxUnpriced {
-			p.warning("  ", fmt.Sprintf("And %d more; `status --json` lists all.", len(pool.Unpriced)-i), "")
+			p.warning(indent, fmt.Sprintf("And %d more; --json lists all.", len(list)-i), "")
 			break
 		}
-		p.warning("  ", words.Unpriced(u), u.Fix)
+		p.warning(indent, words.Unpriced(u), u.Fix)
 	}
 }
 
@@ -141,4 +145,5 @@ func (p *page) writeTo(w io.Writer) error {
 // FirstSteps is what to tell someone whose ledger is empty.
 const FirstSteps = `  drawdown demo        look around on sample data
   drawdown init        say which plans you have
+  drawdown import FILE add a usage export from Cursor's dashboard
   drawdown delegate    run a job and record its cost`

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -23,15 +25,15 @@ const (
 
 // transcript reads one log file, line by line. Its fields are all that a later read needs to go on.
 type transcript struct {
-	Session string    `json:"session,omitempty"`
-	Dir     string    `json:"dir,omitempty"`
-	Began   time.Time `json:"began,omitzero"`
-	Latest  time.Time `json:"latest,omitzero"`
+	Session string
+	Dir     string
+	Began   time.Time
+	Latest  time.Time
 	// Fork means that the file continues another session, whose spending its totals include.
-	Fork   bool     `json:"fork,omitempty"`
-	Totals []totals `json:"totals,omitempty"`
+	Fork   bool
+	Totals []totals
 	// Unnamed is the latest call that had no request id.
-	Unnamed unnamedCall `json:"unnamed,omitzero"`
+	Unnamed unnamedCall
 }
 
 type unnamedCall struct {
@@ -42,8 +44,11 @@ type unnamedCall struct {
 // usageHint is in every line that has token counts, and cannot be inside a JSON string, where quotes are escaped.
 var usageHint = []byte(`kens"`)
 
-// read returns the calls that one line shows. A call recurs on several lines, with growing output.
-func (t *transcript) read(line []byte) ([]ledger.Record, error) {
+// Folder is where the session began.
+func (t *transcript) Folder() string { return t.Dir }
+
+// Read returns the calls that one line shows. A call recurs on several lines, with growing output.
+func (t *transcript) Read(line []byte) ([]ledger.Record, error) {
 	hasUsage := bytes.Contains(line, usageHint)
 	awaited := len(t.Totals) > 0 && t.Totals[len(t.Totals)-1].Until.IsZero()
 	if !hasUsage && !awaited && !t.Began.IsZero() && !t.Latest.IsZero() {
@@ -73,13 +78,15 @@ func (t *transcript) read(line []byte) ([]ledger.Record, error) {
 		case "message":
 			message = value
 		case "cwd":
-			t.Dir = cmp.Or(t.Dir, value.Str)
+			t.Dir = cmp.Or(t.Dir, strings.Clone(value.Str))
 		case "subtype":
 			t.Fork = t.Fork || value.Str == "compact_boundary" && t.Latest.IsZero() && len(t.Totals) == 0
 		}
 		return true
 	})
-	t.Session = cmp.Or(session, t.Session)
+	if session != "" && session != t.Session {
+		t.Session = strings.Clone(session)
+	}
 	at, timeErr := time.Parse(time.RFC3339, stamp)
 	if t.Began.IsZero() {
 		t.Began = at
@@ -94,6 +101,7 @@ func (t *transcript) read(line []byte) ([]ledger.Record, error) {
 		}
 		return calls, nil
 	case awaited && timeErr == nil:
+		t.Totals = slices.Clone(t.Totals) // an import compares them with those that it began with
 		t.Totals[len(t.Totals)-1].Until = at
 		t.Latest = latest(t.Latest, at)
 	}
@@ -108,7 +116,7 @@ func (t *transcript) calls(message gjson.Result, request, uuid string, at time.T
 		case "id":
 			id = value.Str
 		case "model":
-			model = value.Str
+			model = strings.Clone(value.Str)
 		case "usage":
 			usage = value
 		}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -18,17 +19,17 @@ import (
 // totals is a cost-state line: all that a session had spent when one of its processes ended.
 // Resumes and forks carry the total on, and keep Start.
 type totals struct {
-	Start   int64     `json:"start"`
-	Session string    `json:"session"`
-	At      time.Time `json:"at"`
+	Start   int64
+	Session string
+	At      time.Time
 	// Until is when the session next did something. Its calls before then are in the total.
-	Until  time.Time  `json:"until,omitzero"`
-	Models modelUsage `json:"models"`
+	Until  time.Time
+	Models modelUsage
 }
 
 type spend struct {
-	Tokens   pricing.Tokens `json:"tokens"`
-	Searches int64          `json:"searches,omitempty"`
+	Tokens   pricing.Tokens
+	Searches int64
 }
 
 func (s spend) plus(o spend) spend { return spend{s.Tokens.Plus(o.Tokens), s.Searches + o.Searches} }
@@ -145,3 +146,9 @@ func unlogged(start int64, family []*transcript, calls []*ledger.Record) []ledge
 }
 
 const unloggedPrefix = "claude:unlogged:"
+
+// isFromTotals tells the charges that unlogged makes from those that a run's own result proves.
+func isFromTotals(id string) bool {
+	rest, ok := strings.CutPrefix(id, unloggedPrefix)
+	return ok && !strings.HasPrefix(rest, "run_")
+}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -24,27 +25,30 @@ const (
 // rollout reads one log file, line by line. Its fields are all that a later read needs to go on.
 type rollout struct {
 	// Session is the root thread, which a subagent's file shares with its parent's.
-	Session string `json:"session,omitempty"`
+	Session string
 	// Family names the calls of logs too old to have turn ids, so that a fork's replay gets its parent's names.
-	Family string `json:"family,omitempty"`
-	Dir    string `json:"dir,omitempty"`
-	Model  string `json:"model,omitempty"`
-	Tier   string `json:"tier,omitempty"`
-	Turn   string `json:"turn,omitempty"`
+	Family string
+	Dir    string
+	Model  string
+	Tier   string
+	Turn   string
 	// Recorded means that this turn has usage records, which its token counts only repeat.
-	Recorded bool `json:"recorded,omitempty"`
+	Recorded bool
 	// Counted is the latest call that a token count gave, in case its record follows.
-	Counted pricing.Tokens `json:"counted,omitzero"`
-	Total   pricing.Tokens `json:"total,omitzero"`
+	Counted pricing.Tokens
+	Total   pricing.Tokens
 	// Unfinished means that the latest turn has not come to its own end.
-	Unfinished bool `json:"unfinished,omitempty"`
+	Unfinished bool
 }
 
 // bulky marks the lines that hold the conversation itself, and nothing that is counted.
 var bulky = []byte(`"type":"response_item"`)
 
-// read returns the call or the quota readings that one line shows.
-func (r *rollout) read(line []byte) ([]ledger.Record, error) {
+// Folder is where the thread began.
+func (r *rollout) Folder() string { return r.Dir }
+
+// Read returns the call or the quota readings that one line shows.
+func (r *rollout) Read(line []byte) ([]ledger.Record, error) {
 	if bytes.Contains(line[:min(len(line), 100)], bulky) {
 		return nil, nil
 	}
@@ -94,6 +98,7 @@ func (r *rollout) follow(kind string, payload gjson.Result) {
 		id := payload.Get("id").Str
 		r.Session = cmp.Or(r.Session, payload.Get("session_id").Str, payload.Get("source.subagent.thread_spawn.parent_thread_id").Str, id)
 		r.Family, r.Dir = cmp.Or(payload.Get("forked_from_id").Str, id), cmp.Or(r.Dir, payload.Get("cwd").Str)
+		r.Session, r.Family, r.Dir = strings.Clone(r.Session), strings.Clone(r.Family), strings.Clone(r.Dir) // the line is long
 	case "task_started":
 		r.Turn, r.Recorded, r.Counted, r.Unfinished = payload.Get("turn_id").Str, false, pricing.Tokens{}, true
 	case "task_complete":
@@ -153,7 +158,7 @@ func (r *rollout) call(id, model string, tokens pricing.Tokens, at time.Time) []
 	}
 	return []ledger.Record{{
 		Kind: ledger.KindCharge, ID: "codex:" + id, At: at, Service: Service, Source: source,
-		Model: model, Tier: r.Tier, Conversation: r.Session, Tokens: tokens,
+		Model: strings.Clone(model), Tier: r.Tier, Conversation: r.Session, Tokens: tokens,
 	}}
 }
 

@@ -150,8 +150,7 @@ func ownerOf(tokens int64, open []*ledger.Record, lacking map[*ledger.Record]int
 }
 
 func sameCost(a, b ledger.Record) bool {
-	same := func(a, b *pricing.Money) bool { return a == b || a != nil && b != nil && *a == *b }
-	return a.Tokens == b.Tokens && a.Basis == b.Basis && a.Pending == b.Pending && same(a.Drawn, b.Drawn) && same(a.Billed, b.Billed)
+	return a.Tokens == b.Tokens && a.Basis == b.Basis && a.Pending == b.Pending && sameAmount(a.Drawn, b.Drawn) && sameAmount(a.Billed, b.Billed)
 }
 
 // share is a part of an agent's usage.

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"drawdown/internal/app"
+	"drawdown/internal/budget"
+	"drawdown/internal/config"
+	"drawdown/internal/words"
+)
+
+type calibrateOptions struct {
+	pool string
+	used float64
+	save bool
+}
+
+func newCalibrate(e *env) *cobra.Command {
+	var o calibrateOptions
+	cmd := &cobra.Command{
+		Use:   "calibrate",
+		Short: "Work out a pool's size from the vendor's own meter",
+		Long: `Work out a pool's size from the percentage that the vendor's meter shows as used, and offer to save it.
+Import a fresh export first: the size is only as right as what is drawn.`,
+		Example: "  drawdown calibrate --pool cursor --used 54%",
+		Args:    noArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return runCalibrate(cmd.Context(), e, o) },
+	}
+	cmd.Flags().StringVar(&o.pool, "pool", "", "the pool's `name`")
+	cmd.Flags().Var(valueFlag(&o.used, "percent", parsePercent), "used", "what the vendor's meter shows")
+	cmd.Flags().BoolVar(&o.save, "save", false, "save the size to the config without asking")
+	_, _ = cmd.MarkFlagRequired("pool"), cmd.MarkFlagRequired("used")
+	return cmd
+}
+
+func runCalibrate(ctx context.Context, e *env, o calibrateOptions) error {
+	a, err := e.app()
+	if err != nil {
+		return err
+	}
+	r, err := a.ReadFresh(ctx)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	c, err := r.Calibrate(ctx, o.pool, o.used)
+	if err != nil {
+		return err
+	}
+	if !e.json {
+		if err := e.say("%s drawn is %g%% of %s (%s to %s, for a meter in whole percents).", words.Drawn(c.Pool.Usage), o.used,
+			words.AtLeast(&c.Included, c.Pool.Usage), words.Whole(c.Low), words.Whole(c.High)); err != nil {
+			return err
+		}
+		for _, warning := range c.Pool.Warnings {
+			e.remark("%s", warning.Message)
+		}
+		o.save = o.save || e.interactive() && e.confirm("Save it as the pool's size?")
+	}
+	if o.save {
+		if err := config.SetIncluded(a.Paths.Config, c.Pool.Name, c.Pool.Service, c.Included, app.Builtins()); err != nil {
+			return err
+		}
+	}
+	switch {
+	case e.json:
+		return e.writeJSON(struct {
+			budget.Calibration
+			Saved bool `json:"saved"`
+		}{c, o.save})
+	case o.save:
+		return e.say("Set included = %s in %s", c.Included, a.Paths.Config)
+	}
+	e.remark("Nothing was changed; --save sets included = %s.", c.Included)
+	return nil
+}

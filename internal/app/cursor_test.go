@@ -1,0 +1,150 @@
+package app
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+	"golang.org/x/text/encoding/unicode"
+
+	"drawdown/internal/budget"
+	"drawdown/internal/mock"
+	"drawdown/ledger/statement"
+)
+
+func figures(u statement.Usage) string {
+	return fmt.Sprint(u.Charges, u.Tokens.Total, u.Drawn, u.Billed)
+}
+
+func TestRealExports(t *testing.T) {
+	// Rows, tokens, the reported part of drawn, and billed.
+	for name, want := range map[string]string{
+		"a-2025-08-details": "96 10809440 0 0", "b-2025-08-tokens": "96 10809440 0 0", "c-2025-11-personal": "200 139464729 16.601 12.939",
+		"e-2026-07-personal-included": "200 55107583 0 0", "f-2026-05-team": "200 53065364 26.973 20.221", "g-2026-10-team-pr": "30 59929139 57.59 0",
+	} {
+		h := newHome(t)
+		assert.Zero(t, h.imports(shared(t, "samples", "cursor-csv", name+".csv")).Rejected)
+		totals := h.totals()
+		if totals.Drawn == nil {
+			totals.Drawn = &totals.Estimated
+		}
+		totals.Drawn = new(*totals.Drawn - totals.Estimated)
+		assert.Equal(t, want, figures(totals), name)
+	}
+}
+
+func TestAnExportAsSpreadsheetsSaveIt(t *testing.T) {
+	data, err := os.ReadFile(fixture("cursor-csv", "usage-events-2026-12-15.csv"))
+	require.NoError(t, err)
+	clean := string(data)
+	replace := func(text, pattern, with string) string {
+		return regexp.MustCompile(pattern).ReplaceAllString(text, with)
+	}
+	header, rows, _ := strings.Cut(clean, "\n")
+	semicolons := strings.ReplaceAll(header, ",", ";") + "\n" + strings.ReplaceAll(rows, `","`, `";"`)
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(semicolons, ";", "\t"))
+	for name, text := range map[string]string{
+		"clean": clean, "BOM and CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16 with tabs": utf16,
+		"decimal commas": replace(semicolons, `"(\d)\.(\d+)"`, `"$1,$2"`), "grouped digits": replace(clean, `"(\d{1,3})(\d{3})"`, `"$1,$2"`),
+		"title and empty rows": "Usage\n,,\n" + clean + ",,,,,,,,,,,\n\n", "upper case": strings.ToUpper(clean), "joined": clean + clean,
+		"dates with a space": replace(clean, `T(\d.{11})Z`, " $1"), "day first": replace(clean, `2026-12-(\d\d)T(.{12})Z`, "$1/12/2026 $2"),
+	} {
+		h := newHome(t)
+		assert.Empty(t, h.imports(h.write("a.csv", text)).Rejections, name)
+		assert.Equal(t, "6 1757717 2.624 1.25", figures(h.totals()), name)
+	}
+}
+
+func TestABadCellRejectsOnlyItsRow(t *testing.T) {
+	for cells, want := range map[string]string{
+		day2 + ",Included,auto,0,1O,0,0,10,1":               `"1O" is not a count`,
+		day2 + ",Included,auto,0,1.44E+06,0,0,1440897,1":    "is not a count",
+		day2 + ",Included,auto,0,10,0,0,11,1":               "add up to 10, but Total Tokens is 11",
+		day2 + ",Included,auto,0,10,0,0,10,#N/A":            "is not an amount",
+		day2 + ",Included,auto,0,10,0,0,10,-1":              "is not an amount",
+		day2 + `,Included,auto,0,10,0,0,10,"1,234"`:         "a decimal comma or a thousands separator",
+		day2 + ",Included,auto,0,10,0,0,10,0,42":            "has 10 cells",
+		day2 + `,"Included,auto,0,10,0,0,10,1`:              `missing " in quoted-field`,
+		"2026-12-02 10:00,Included,auto,0,10,0,0,10,1":      "lost its milliseconds",
+		"02/12/2026 10:00:00.123,Included,auto,0,1,0,0,1,1": "its day or its month first",
+	} {
+		h := newHome(t)
+		result := h.imports(h.export("2026-12-16", cells+"\n", row(day1, "Included", "auto", 5, "0.5")))
+		require.Len(t, result.Rejections, 1, cells)
+		assert.Regexp(t, `csv:2: .*`+regexp.QuoteMeta(want), result.Rejections[0].String())
+		assert.Equal(t, "1 5 0.5 0", figures(h.totals()))
+	}
+}
+
+func TestRequestsAreNeverDollars(t *testing.T) {
+	h := newHome(t)
+	h.imports(h.write("a.csv", strings.Replace(exportHeader, "Cost", "Requests", 1), row(day1, "On-Demand", "auto", 5, "17.3")))
+	assert.Equal(t, "1 5 <nil> <nil>", figures(h.totals()))
+}
+
+func TestARunAndItsRowsCountOnce(t *testing.T) {
+	run := func(basis string) string {
+		return `{"v":1,"kind":"run","id":"r","at":"2026-12-01T09:59:00Z","service":"cursor","model":"grok-4.7","user":"dev","project":"api","status":"completed","duration_ms":120000,"charges":1}
+{"v":1,"kind":"charge","id":"c","at":"2026-12-01T10:00:30Z","service":"cursor","run":"r","model":"grok-4.7","user":"dev","project":"api","tokens":{"input":100},` + basis + "}\n"
+	}
+	outside := row(day2, "Included", "grok-4.7", 1, "5")
+	for _, tt := range []struct{ basis, rows, want string }{
+		{`"basis":"unknown","pending":true`, row(day1, "Included", "grok-4.7-high", 100, "0.42"), "2 101 5.42 0"},
+		{`"basis":"estimated","drawn":"0.3"`, row(day1, "Included", "grok-4.7-high", 100, "0.42"), "2 101 5.42 0"},
+		{`"basis":"reported","drawn":"0.3","billed":"0"`, row(day1, "Included", "grok-4.7-high", 60, "0.2") + row(day1, "Included", "grok-4.7", 40, "0.1"), "2 101 5.3 0"},
+	} {
+		h := newHome(t)
+		h.write("dd/ledger/runs.jsonl", run(tt.basis))
+		h.imports(h.export("2026-12-16", tt.rows, outside))
+		assert.Equal(t, tt.want, figures(h.totals()))
+		assert.Equal(t, statement.Coverage{Total: 2, Reported: 2}, h.totals().Coverage)
+		assert.Equal(t, counts{"api": 100, "": 1}, h.tokensBy(budget.ByProject))
+	}
+}
+
+func TestTheAdminAPI(t *testing.T) {
+	const events = "filtered-usage-events"
+	at := func(text string) int64 {
+		parsed, _ := time.Parse(time.RFC3339, text)
+		return parsed.UnixMilli()
+	}
+	event := func(when, kind string) string {
+		return fmt.Sprintf(`{"timestamp":"%d","userEmail":"a@example.com","model":"auto","kind":%q,"chargedCents":37.33,"tokenUsage":{"inputTokens":100,"totalCents":40.167}}`, at(when), kind)
+	}
+	page := func(more bool, events ...string) string {
+		return fmt.Sprintf(`{"pagination":{"numPages":3,"hasNextPage":%t},"usageEvents":[%s]}`, more, strings.Join(events, ","))
+	}
+	h, api := newHome(t), mock.NewCursor(t)
+	h.environ = append(h.environ, "CURSOR_BACKEND_URL="+api.URL, "CURSOR_ADMIN_API_KEY="+mock.CursorKey)
+	h.configure("[[pool]]\nservice = 'cursor'\nincluded = 400")
+	api.Reply("spend", 200, fmt.Sprintf(`{"subscriptionCycleStart":%d,"totalPages":1,"teamMemberSpend":[{"email":"a@example.com","monthlyLimitDollars":100}]}`, at("2026-12-14T00:00:00Z")))
+	api.Reply(events, 429, `{"error":"slow down"}`)
+	api.Then(events, 200, page(true, event(day2, "Usage-based"), `{"timestamp":"soon"}`))
+	api.Then(events, 502, "")
+	api.Then(events, 200, page(true))
+	api.Then(events, 200, page(false, event(day1, "Included in Business")))
+	api.Then(events, 200, page(false))
+	h.imports(h.export("2026-12-03", row(day1, "Included", "auto", 100, "0.40")))
+
+	result, err := h.app().Import(t.Context(), Import{Kind: "cursor-admin"})
+	require.NoError(t, err)
+	assert.Equal(t, []int{1, 1, 1}, []int{result.New, result.Revised, result.Rejected})
+	assert.Regexp(t, `set cycle_day = 14.*come to \$100`, fmt.Sprint(result.Warnings))
+	assert.Equal(t, "2 200 0.80334 0.3733", figures(h.totals()))
+	calls := api.Calls(events)
+	require.Len(t, calls, 6)
+	assert.Equal(t, at("2026-11-14T00:00:00Z"), gjson.Get(calls[0], "startDate").Int())
+	assert.Equal(t, gjson.Get(calls[4], "endDate").Int()+1, gjson.Get(calls[5], "startDate").Int())
+	assert.Zero(t, h.imports(h.export("2026-12-16", row(day1, "Included", "auto", 100, "0.40"))).Revised)
+
+	api.Reply(events, 500, "")
+	_, err = h.app().Import(t.Context(), Import{Kind: "cursor-admin"})
+	assert.ErrorContains(t, err, "Cursor answered 500")
+	assert.Equal(t, at("2026-12-02T09:00:00Z"), gjson.Get(api.Calls(events)[6], "startDate").Int())
+}

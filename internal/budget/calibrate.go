@@ -1,0 +1,41 @@
+package budget
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"drawdown/ledger/statement"
+	"drawdown/pricing"
+)
+
+// Calibration is the size of a pool that a reading of the vendor's own meter implies.
+type Calibration struct {
+	Pool statement.Pool `json:"pool"`
+	// Included is rounded down to a dollar. It is a floor when the pool's drawn figure is.
+	Included pricing.Money `json:"included"`
+	// Low and High allow for a meter that shows whole percents.
+	Low  pricing.Money `json:"low"`
+	High pricing.Money `json:"high"`
+}
+
+// Calibrate works out a pool's size from the percentage that the vendor shows as used in this cycle.
+func (b *Book) Calibrate(ctx context.Context, name string, used float64) (Calibration, error) {
+	if used < 1 || used >= 100 {
+		return Calibration{}, errors.New("the meter must read from 1% to under 100%: an empty or a full one says too little of the size")
+	}
+	s, err := b.Statement(ctx, Request{Pools: []string{name}})
+	if err != nil {
+		return Calibration{}, err
+	}
+	pool := s.Pools[0]
+	if pool.Drawn == nil || *pool.Drawn == 0 {
+		return Calibration{}, fmt.Errorf("pool %q has nothing priced in this cycle to compare the meter with; import an export first", name)
+	}
+	size := func(percent float64) pricing.Money {
+		exact := pool.Drawn.Scale(100_000, int64(math.Round(percent*1000)))
+		return max(exact-exact%pricing.Dollar, min(exact, pricing.Dollar))
+	}
+	return Calibration{pool, size(used), size(used + 0.5), size(used - 0.5)}, nil
+}

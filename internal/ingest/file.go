@@ -1,0 +1,188 @@
+package ingest
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/zstd"
+
+	"drawdown/internal/jsonline"
+	"drawdown/internal/stamp"
+	"drawdown/internal/textfile"
+	"drawdown/ledger"
+)
+
+// File is a log as it was when it was listed.
+type File struct {
+	Path  string
+	Stamp stamp.Stamp
+}
+
+// IsLog reports whether a name is that of a log, plain or compressed.
+func IsLog(name string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(strings.TrimSuffix(name, ".zst"), ".gz"), ".jsonl")
+}
+
+// List finds the files under a folder whose names pass, following links. What it cannot read goes to problem.
+func List(root string, wanted func(name string) bool, problem func(path string, err error)) (files []File) {
+	var links []fs.FileInfo
+	var walk func(dir string)
+	walk = func(dir string) {
+		entries, err := os.ReadDir(dir)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			problem(dir, errors.Unwrap(err))
+		}
+		for _, entry := range entries {
+			path := dir + string(filepath.Separator) + entry.Name()
+			if entry.IsDir() {
+				walk(path)
+			} else if wanted(entry.Name()) || entry.Type()&fs.ModeSymlink != 0 {
+				switch info, err := os.Stat(path); {
+				case err != nil: // gone, or a dangling link
+				case info.Mode().IsRegular() && wanted(entry.Name()):
+					files = append(files, File{path, stamp.Of(info)})
+				case info.IsDir() && !slices.ContainsFunc(links, func(seen fs.FileInfo) bool { return os.SameFile(seen, info) }):
+					links = append(links, info)
+					walk(path)
+				}
+			}
+		}
+	}
+	walk(filepath.Clean(root))
+	return files
+}
+
+// Position is how far a file has been read.
+type Position struct {
+	Stamp  stamp.Stamp
+	Offset int64
+	Lines  int
+	// Fingerprint covers both ends of what was read, to tell a file that grew from one that was rewritten.
+	Fingerprint uint32
+}
+
+func fingerprint(file io.ReaderAt, size int64) uint32 {
+	const span = 1024
+	ends := make([]byte, 2*min(size, span))
+	_, _ = file.ReadAt(ends[:len(ends)/2], 0) // a short read gives another fingerprint, as it should
+	_, _ = file.ReadAt(ends[len(ends)/2:], max(size-span, 0))
+	return crc32.ChecksumIEEE(ends)
+}
+
+// Decode returns a log's text. plain is false when it is compressed or UTF-16, and so cannot be read from an offset.
+func Decode(file *os.File) (text io.ReadCloser, plain bool, err error) {
+	head := make([]byte, 4)
+	n, _ := file.ReadAt(head, 0)
+	switch head = head[:n]; {
+	case bytes.HasPrefix(head, []byte{0x28, 0xb5, 0x2f, 0xfd}):
+		decoder, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(256<<20))
+		return decoder.IOReadCloser(), false, err
+	case bytes.HasPrefix(head, []byte{0x1f, 0x8b}):
+		text, err = gzip.NewReader(file)
+		return text, false, err
+	case textfile.IsUTF16(head):
+		return io.NopCloser(textfile.Decode(bufio.NewReader(file))), false, nil
+	}
+	return io.NopCloser(file), true, nil
+}
+
+type badLine struct {
+	line    int
+	problem error
+}
+
+// reading is what one file has gained.
+type reading[R any] struct {
+	log     *Log[R]
+	records []*ledger.Record
+	bad     []badLine
+	err     error
+}
+
+func newScanner() *textfile.Lines { return textfile.NewLines(nil, MaxLineBytes) }
+
+func readLog[R any, P Reader[R]](ctx context.Context, lines *textfile.Lines, listed File, from *Log[R]) reading[R] {
+	r := reading[R]{log: new(Log[R])}
+	file, err := os.Open(listed.Path)
+	if err != nil {
+		r.err = errors.Unwrap(err)
+		return r
+	}
+	defer file.Close()
+	text, plain, err := Decode(file)
+	if r.err = err; err != nil {
+		return r
+	}
+	defer text.Close()
+	if from != nil && plain && from.Offset > 0 && listed.Stamp.Size > from.Stamp.Size && from.Fingerprint == fingerprint(file, from.Offset) {
+		*r.log = *from
+		if _, r.err = file.Seek(from.Offset, io.SeekStart); r.err != nil {
+			return r
+		}
+	}
+	lines.Reset(text)
+	if r.err = r.scan(ctx, lines, P(&r.log.Reader).Read); r.err == nil {
+		r.log.Stamp = listed.Stamp
+	}
+	if r.log.Fingerprint = fingerprint(file, r.log.Offset); !plain {
+		r.log.Offset = 0
+	}
+	return r
+}
+
+func (r *reading[R]) scan(ctx context.Context, lines *textfile.Lines, read func([]byte) ([]ledger.Record, error)) error {
+	for start := r.log.Offset; ; r.log.Offset = start + lines.Offset {
+		line, err := lines.Next()
+		if errors.Is(err, io.EOF) || lines.Unfinished && !jsonline.Parse(line).Exists() { // a half-written line waits
+			return nil
+		}
+		number := r.log.Lines + 1
+		if !lines.Unfinished {
+			r.log.Lines++
+		}
+		var found []ledger.Record
+		switch {
+		case errors.Is(err, textfile.ErrTooLong):
+			err = fmt.Errorf("longer than the limit of %d MiB", MaxLineBytes>>20)
+		case err != nil:
+			return err
+		case number%4096 == 0 && ctx.Err() != nil:
+			return ctx.Err()
+		default:
+			found, err = read(bytes.TrimPrefix(line, []byte("\ufeff")))
+		}
+		for i := range found {
+			err = cmp.Or(err, r.keep(&found[i]))
+		}
+		if err != nil && len(r.bad) < maxNamed {
+			r.bad = append(r.bad, badLine{number, err})
+		}
+	}
+}
+
+// keep adds a record, in place of the one before if that was the same call with less output.
+func (r *reading[R]) keep(record *ledger.Record) error {
+	probe := *record
+	probe.Basis = ledger.Unknown
+	if err := probe.Validate(); err != nil {
+		return err
+	}
+	if n := len(r.records); n == 0 || r.records[n-1].ID != record.ID {
+		r.records = append(r.records, record)
+	} else if record.Compare(r.records[n-1]) > 0 {
+		r.records[n-1] = record
+	}
+	return nil
+}
