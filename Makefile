@@ -6,10 +6,11 @@ test:
 	DRAWDOWN_REQUIRE_TOOLS=1 go test $(TESTFLAGS) ./...
 
 lint:
-	scripts/install-tool golangci-lint tsc cursor-sdk
+	scripts/install-tool golangci-lint tsc cursor-sdk actionlint
 	go vet ./...
 	.tools/bin/golangci-lint run ./...
 	.tools/bin/tsc --project tsconfig.json
+	.tools/bin/actionlint docs/ci/github.yml
 
 prices:
 	scripts/update-prices

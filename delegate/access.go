@@ -23,6 +23,7 @@ const (
 	CanNoForce   Capability = "no_force"
 	CanAllowTool Capability = "allow_tool"
 	CanIgnore    Capability = "ignore"
+	CanSteer     Capability = "steer"
 )
 
 var (

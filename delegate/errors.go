@@ -31,6 +31,7 @@ const (
 	CodeAccessDenied     = "access_denied"
 	CodeOverBudget       = "over_budget"
 	CodeLedgerUnwritable = "ledger_not_writable"
+	CodeNoSuchRun        = "no_such_run"
 	CodeNoKey            = "no_key"
 	CodeBadKey           = "bad_key"
 	CodePlanRequired     = "plan_required"

@@ -59,6 +59,10 @@ type Link interface {
 	Identify(conversation, model string)
 	// Count sets the progress counters.
 	Count(toolCalls, outputChars int64)
+	// Used tells of one tool call.
+	Used(step Step)
+	// Reconnecting says whether the agent has lost its service and is trying again.
+	Reconnecting(trying bool)
 	// Record adds a charge or a quota reading, or revises the one with the same id.
 	// A charge with no basis is estimated from its tokens. It fails for a record that the ledger would not take.
 	Record(record ledger.Record) error

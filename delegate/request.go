@@ -71,8 +71,9 @@ type Runner struct {
 	Environ Environ
 	// MaxResultChars defaults to DefaultMaxResultChars.
 	MaxResultChars int
-	// Progress, when set, is called a few times a second. It must not block.
-	Progress func(Progress)
+	// Observer and Steering are optional.
+	Observer Observer
+	Steering <-chan Steer
 	// Log, when set, is called at each point of a run's life.
 	Log func(Event)
 }

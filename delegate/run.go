@@ -11,13 +11,6 @@ import (
 	"drawdown/pricing"
 )
 
-// Progress is a run's counters. It never holds any of the transcript.
-type Progress struct {
-	Elapsed                time.Duration
-	ToolCalls, OutputChars int64
-	Cost
-}
-
 // Cost is what a run is known to have spent. While Basis is unknown, Drawn is a floor.
 type Cost struct {
 	Tokens statement.Tokens `json:"tokens"`
@@ -87,15 +80,19 @@ func (r *Runner) Run(ctx context.Context, job *Job) (Result, error) {
 	}
 	r.log(Event{Event: "started"}, &record)
 
-	s := &supervisor{runner: r, job: job, account: newAccount(record, r.Catalog), warnings: warnings}
+	s := &supervisor{runner: r, job: job, account: newAccount(record, r.Catalog), warnings: warnings, secrets: job.redactor(), observer: r.Observer}
+	if s.observer == nil {
+		s.observer = noObserver{}
+	}
 	outcome, exit := s.supervise(ctx)
 	result := s.result(outcome, exit)
+	release := lock.Release // the run is recorded, so a lock file left behind changes nothing
 	if err := r.Ledger.Append(s.account.close(result, outcome.Complete)...); err != nil {
 		result.Warnings = append(result.Warnings, "the end of the run is not recorded, so it will read as lost: "+err.Error())
-		_ = lock.Abandon()
-	} else {
-		_ = lock.Release() // the run is recorded, so a lock file left behind changes nothing
+		release = lock.Abandon
 	}
+	s.observer.Ended(&result)
+	_ = release()
 	r.log(Event{
 		Event: "ended", Status: result.Status, ErrorCode: s.account.run.ErrorCode, ExitCode: result.ExitCode,
 		DurationMS: result.DurationMS, Basis: result.Basis, Drawn: result.Drawn,
@@ -110,11 +107,10 @@ func (s *supervisor) result(outcome Outcome, exit *Exit) Result {
 		Conversation: run.Conversation, DurationMS: time.Since(run.At).Milliseconds(),
 		Error: cmp.Or(s.stopCause, outcome.Err), Cost: s.account.cost(outcome.Complete), Warnings: append([]string{}, s.warnings...),
 	}
-	secrets := s.job.redactor()
 	clean := func(text string, limit int) (string, bool) {
 		// Redacting comes before the cut, which could otherwise leave half a secret.
 		text, long := cut(text, limit+maxSecretChars)
-		text, stillLong := cut(secrets.Text(text), limit)
+		text, stillLong := cut(s.secrets.Text(text), limit)
 		return text, long || stillLong
 	}
 	result.Text, result.Truncated = clean(outcome.Text, cmp.Or(s.runner.MaxResultChars, DefaultMaxResultChars))
@@ -122,7 +118,7 @@ func (s *supervisor) result(outcome Outcome, exit *Exit) Result {
 		result.Warnings[i], _ = clean(warning, maxMessageChars)
 	}
 	if exit != nil {
-		result.Stderr = secrets.Text(exit.Stderr)
+		result.Stderr = s.secrets.Text(exit.Stderr)
 		if exit.Code >= 0 {
 			result.ExitCode = &exit.Code
 		}

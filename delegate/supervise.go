@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"drawdown/internal/child"
+	"drawdown/internal/redact"
 	"drawdown/internal/words"
 	"drawdown/ledger"
 )
@@ -26,26 +27,33 @@ const (
 
 // supervisor watches one process. It is its session's Link.
 type supervisor struct {
-	runner  *Runner
-	job     *Job
-	process *child.Process
+	runner   *Runner
+	job      *Job
+	process  *child.Process
+	secrets  *redact.Redactor
+	observer Observer
 
 	// mu is held during every call of the session, and so during every call of the Link.
 	mu        sync.Mutex
 	account   *account
 	warnings  []string
 	flushed   time.Time
+	heard     time.Time
 	answered  time.Time
 	stopCause *Error
 	stopping  time.Time
 	signals   int
 	// gone is set once the process has exited, when there is nothing left to stop.
-	gone bool
+	gone         bool
+	reconnecting bool
 }
 
 // supervise runs the process to its end. The exit is nil when it could not be started.
 func (s *supervisor) supervise(ctx context.Context) (Outcome, *Exit) {
 	session, command := s.job.session, s.job.session.Command()
+	if err := s.observer.Started(s.account.run.At); err != nil {
+		return Outcome{Err: Errorf(CodeLedgerUnwritable, "the agent was not started: %s", err), Complete: true}, nil
+	}
 	if starter, ok := session.(Starter); ok {
 		if err := starter.Start(); err != nil {
 			return Outcome{Err: err, Complete: true}, nil
@@ -54,13 +62,18 @@ func (s *supervisor) supervise(ctx context.Context) (Outcome, *Exit) {
 	s.mu.Lock()
 	process, err := child.Start(child.Spec{
 		Path: command.Path, Args: command.Args, Dir: s.job.Dir, Env: s.job.ChildEnviron(command),
-		Line: func(line []byte) { s.locked(func() { session.Receive(line) }) },
+		Line: func(line []byte) {
+			s.locked(func() {
+				s.heard = time.Now()
+				session.Receive(line)
+			})
+		},
 	})
 	if err != nil {
 		s.mu.Unlock()
 		return Outcome{Err: Errorf(CodeProviderNotFound, "the agent could not be started: %s", err), Complete: true}, nil
 	}
-	s.process = process
+	s.process, s.heard = process, time.Now()
 	session.Begin(s)
 	s.mu.Unlock()
 
@@ -75,6 +88,8 @@ func (s *supervisor) supervise(ctx context.Context) (Outcome, *Exit) {
 				cause = Errorf(CodeCancelled, "the run was cancelled")
 			}
 			s.locked(func() { s.stop(cause) })
+		case message := <-s.runner.Steering:
+			s.locked(func() { s.steer(message) })
 		case <-ticker.C:
 			s.locked(s.look)
 		case <-process.Exited():
@@ -106,9 +121,10 @@ func (s *supervisor) look() {
 		poller.Poll()
 	}
 	run := s.account.run
-	if s.runner.Progress != nil {
-		s.runner.Progress(Progress{time.Since(run.At), run.ToolCalls, run.OutputChars, s.account.cost(len(s.account.records) > 0)})
-	}
+	s.observer.Progress(Progress{
+		time.Since(run.At), run.ToolCalls, run.OutputChars, s.account.cost(len(s.account.records) > 0),
+		run.Conversation, time.Since(s.heard), s.reconnecting,
+	})
 	switch since := time.Since(s.stopping); {
 	case s.signals == 0 && time.Now().After(run.Deadline):
 		s.stop(Errorf(CodeTimedOut, "the run was stopped at its timeout of %s", s.job.Timeout))

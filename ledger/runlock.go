@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -40,24 +41,40 @@ func (l *RunLock) Release() error {
 // Abandon frees the lock of a run whose last line could not be written, so that it reads as lost.
 func (l *RunLock) Abandon() error { return l.lock.Close() }
 
-// Abandoned lists the runs that were started here and whose lock is free.
+// Alive reports whether a run was started here and its process still holds its lock.
 // A lock that cannot be checked counts as held; the run's deadline then decides.
+func (w Writer) Alive(id string) bool {
+	held, _ := w.probe(id)
+	return held
+}
+
+// Live lists the runs that are alive here.
+func (w Writer) Live() []string {
+	return slices.DeleteFunc(w.lockedRuns(), func(id string) bool { return !w.Alive(id) })
+}
+
+// Abandoned lists the runs that were started here and whose lock is free.
 func (w Writer) Abandoned() []string {
+	return slices.DeleteFunc(w.lockedRuns(), func(id string) bool {
+		held, exists := w.probe(id)
+		return held || !exists
+	})
+}
+
+func (w Writer) lockedRuns() (ids []string) {
 	entries, _ := os.ReadDir(w.lockDir())
-	var ids []string
 	for _, entry := range entries {
-		id, ok := strings.CutSuffix(entry.Name(), ".lock")
-		if !ok {
-			continue
-		}
-		lock := flock.New(filepath.Join(w.lockDir(), entry.Name()), flock.SetFlag(os.O_RDONLY))
-		if free, _ := lock.TryRLock(); free {
-			// A run that has just ended removes the file before it lets go.
-			if _, err := os.Stat(lock.Path()); err == nil {
-				ids = append(ids, id)
-			}
-			_ = lock.Close()
+		if id, ok := strings.CutSuffix(entry.Name(), ".lock"); ok {
+			ids = append(ids, id)
 		}
 	}
 	return ids
+}
+
+func (w Writer) probe(id string) (held, exists bool) {
+	lock := flock.New(filepath.Join(w.lockDir(), filepath.Base(id)+".lock"), flock.SetFlag(os.O_RDONLY))
+	free, _ := lock.TryRLock()
+	defer lock.Close()
+	_, err := os.Stat(lock.Path()) // only now, as a run that has just ended removes the file before it lets go
+	return err == nil && !free, err == nil
 }

@@ -27,6 +27,8 @@ type Projection struct {
 	DailyAllowance *pricing.Money `json:"daily_allowance"`
 	// Early marks a cycle's first days, when one busy hour moves the figure a lot.
 	Early bool `json:"early"`
+	// TrackRecord is nil without three past cycles.
+	TrackRecord *TrackRecord `json:"track_record"`
 }
 
 // Linear projects what was drawn up to measured over the whole cycle.

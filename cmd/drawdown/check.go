@@ -1,8 +1,15 @@
 package main
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
 	"github.com/spf13/cobra"
 
+	"drawdown/internal/atomicfile"
 	"drawdown/internal/budget"
 	"drawdown/internal/config"
 	"drawdown/internal/report"
@@ -13,6 +20,8 @@ type checkOptions struct {
 	pools      []string
 	limits     budget.Limits
 	allowEmpty bool
+	junit      string
+	onUnknown  statement.Answer
 }
 
 func newCheck(e *env) *cobra.Command {
@@ -37,7 +46,16 @@ after reserves for costs not yet known. Otherwise it cannot tell (exit 3). With 
 	flags.Var(optionalFlag(&limits.MaxWindow, "percent", parsePercent), "max-window", "the vendor's usage windows may be at most this full")
 	flags.Var(optionalFlag(&limits.MaxAge, "duration", config.ParseMaxAge), "max-age", "an export may be at most this old, or off (default: the pool's max_age)")
 	flags.BoolVar(&o.allowEmpty, "allow-empty", false, "accept a missing or empty ledger")
+	flags.StringVar(&o.junit, "junit", "", "also write the answers to this `file`, as JUnit XML")
+	flags.Var(valueFlag(&o.onUnknown, "pass|fail", parseAnswer), "on-unknown", "exit as for this answer when the gate cannot tell")
 	return cmd
+}
+
+func parseAnswer(text string) (statement.Answer, error) {
+	if answer := statement.Answer(text); answer == statement.Pass || answer == statement.Fail {
+		return answer, nil
+	}
+	return "", errors.New("use pass or fail")
 }
 
 func runCheck(cmd *cobra.Command, e *env, o checkOptions) error {
@@ -49,13 +67,40 @@ func runCheck(cmd *cobra.Command, e *env, o checkOptions) error {
 	if err != nil {
 		return err
 	}
-	if e.json {
-		err = e.writeJSON(verdict)
-	} else {
-		err = report.Verdict(e.stdout, e.style(e.stdout), verdict)
-	}
-	if err != nil {
+	if err := e.showVerdict(verdict, o); err != nil {
 		return err
 	}
-	return map[statement.Answer]exitCode{statement.Pass: exitOK, statement.Fail: exitFailed, statement.Unknown: exitCannotTell}[verdict.Answer]
+	answer := verdict.Answer
+	if answer == statement.Unknown {
+		answer = cmp.Or(o.onUnknown, answer)
+	}
+	return map[statement.Answer]exitCode{statement.Pass: exitOK, statement.Fail: exitFailed, statement.Unknown: exitCannotTell}[answer]
+}
+
+func (e *env) showVerdict(v statement.Verdict, o checkOptions) (err error) {
+	vars, lenient := e.options.Environ, o.onUnknown == statement.Pass
+	onGitHub := vars.Get("GITHUB_ACTIONS") == "true"
+	switch {
+	case e.json && onGitHub:
+		err = errors.Join(e.writeJSON(v), report.Annotations(e.stderr, v, lenient))
+	case e.json:
+		err = e.writeJSON(v)
+	case onGitHub:
+		err = report.Annotations(e.stdout, v, lenient)
+	default:
+		err = report.Verdict(e.stdout, e.style(e.stdout), v)
+	}
+	for variable, write := range map[string]func(io.Writer, statement.Verdict) error{"GITHUB_STEP_SUMMARY": report.StepSummary, "GITHUB_OUTPUT": report.StepOutputs} {
+		if path := vars.Get(variable); onGitHub && path != "" {
+			file, openErr := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+			if openErr != nil {
+				return fmt.Errorf("%s: %w", variable, openErr)
+			}
+			err = errors.Join(err, write(file, v), file.Close())
+		}
+	}
+	if o.junit != "" {
+		err = errors.Join(err, atomicfile.WriteWith(vars.Expand(o.junit), 0o644, func(w io.Writer) error { return report.JUnit(w, v, lenient) }))
+	}
+	return err
 }

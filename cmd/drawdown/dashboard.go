@@ -2,12 +2,16 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"io"
+	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"drawdown/internal/app"
-	"drawdown/internal/budget"
-	"drawdown/ledger/statement"
+	"drawdown/internal/atomicfile"
+	"drawdown/internal/report"
 	"drawdown/tui"
 )
 
@@ -34,5 +38,25 @@ func showDashboard(ctx context.Context, e *env, a *app.App) error {
 		return runStatus(ctx, e, a, selection{})
 	}
 	a.Remark, a.Progress = nil, nil // the screen is the dashboard's
-	return tui.Run(ctx, func(ctx context.Context) (statement.Statement, error) { return a.Statement(ctx, budget.Request{}) })
+	return tui.Run(ctx, dashboardSource{a})
+}
+
+type dashboardSource struct{ *app.App }
+
+// ExportMonth writes into the current folder, under a name that no file there has.
+func (s dashboardSource) ExportMonth(ctx context.Context, at time.Time) (string, error) {
+	month, err := s.Month(ctx, at, nil)
+	if err != nil {
+		return "", err
+	}
+	path := "drawdown-" + month.Month + ".html"
+	for n := 2; exists(path); n++ {
+		path = fmt.Sprintf("drawdown-%s-%d.html", month.Month, n)
+	}
+	return "./" + path, atomicfile.WriteWith(path, 0o644, func(w io.Writer) error { return report.Month(w, report.HTML, report.Style{}, month) })
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

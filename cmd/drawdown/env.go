@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 
@@ -54,12 +53,7 @@ func (e *env) say(format string, args ...any) error {
 }
 
 func (e *env) writeJSON(value any) error {
-	encoder := json.NewEncoder(e.stdout)
-	encoder.SetEscapeHTML(false)
-	if isTerminal(e.stdout) {
-		encoder.SetIndent("", "  ")
-	}
-	return encoder.Encode(value)
+	return report.WriteJSON(e.stdout, value, isTerminal(e.stdout))
 }
 
 // orEmpty makes an empty list [] in JSON, rather than null.

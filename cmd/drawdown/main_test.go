@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -200,4 +201,13 @@ func (m *machine) ledgerText() (text string) {
 func eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()
 	require.Eventually(t, condition, 90*time.Second, 20*time.Millisecond, what)
+}
+
+// duck asks a DuckDB of the test's own for one value.
+func duck(t *testing.T, query string) (value string) {
+	db, err := sql.Open("duckdb", "")
+	require.NoError(t, err)
+	defer db.Close()
+	require.NoError(t, db.QueryRow(query).Scan(&value))
+	return value
 }

@@ -39,7 +39,7 @@ With no command it opens the dashboard, or prints the status when piped.`,
 			root.AddCommand(command)
 		}
 	}
-	group("See what is left:", newDashboard(e), newStatus(e), newCheck(e), newDemo(e))
+	group("See what is left:", newDashboard(e), newStatus(e), newCheck(e), newReport(e), newExport(e), newSQL(e), newStatusline(e), newDemo(e))
 	group("Run and record work:", newDelegate(e), newImport(e), newRecord(e), newSettle(e))
 	group("Set up and inspect:", newInit(e), newCalibrate(e), newSetup(e), newDoctor(e), newModels(e), newPrices(e), newLedger(e))
 	return root

@@ -9,11 +9,13 @@ import (
 
 	"drawdown/internal/app"
 	"drawdown/internal/budget"
+	"drawdown/internal/config"
 	"drawdown/internal/report"
+	"drawdown/internal/words"
 	"drawdown/projection"
 )
 
-// selection is the flags that choose pools and a period.
+// selection is the flags that choose pools, a period and filters.
 type selection struct {
 	budget.Request
 	period, since, until string
@@ -25,6 +27,13 @@ func (s *selection) register(cmd *cobra.Command, defaultPeriod string) {
 	flags.StringVar(&s.period, "period", defaultPeriod, "cycle, previous, today, week, all or `YYYY-MM`")
 	flags.StringVar(&s.since, "since", "", "from this `date` or time")
 	flags.StringVar(&s.until, "until", "", "through this `date`, or up to this time")
+	flags.Var(valueFlag(&s.Only.Service, "name", func(name string) (string, error) { return config.ServiceName(name), nil }), "service", "only this service")
+	flags.StringArrayVar(&s.Only.Models, "model", nil, "only this `model`; * is a wildcard (repeatable)")
+	flags.StringArrayVar(&s.Only.Projects, "project", nil, "only this `project` (repeatable)")
+	flags.StringArrayVar(&s.Only.Users, "user", nil, "only this `user` (repeatable)")
+	flags.StringArrayVar(&s.Only.Agents, "agent", nil, "only this `agent` (repeatable)")
+	flags.StringArrayVar(&s.Only.Conversations, "conversation", nil, "only this `conversation` (repeatable)")
+	flags.Var(tagFlag(&s.Only.Tags), "tag", "only what has this tag (repeatable)")
 	cmd.MarkFlagsMutuallyExclusive("period", "since")
 	cmd.MarkFlagsMutuallyExclusive("period", "until")
 }
@@ -67,7 +76,8 @@ func newStatus(e *env) *cobra.Command {
 		Long: `Show what each pool has drawn, billed and left.
 A floor reads ≥, a ceiling ≤ and an estimate ~. Only a pool's own cycle has a remaining figure and a projection.`,
 		Example: `  drawdown status
-  drawdown status --pool cursor --period previous --json`,
+  drawdown status --pool cursor --period previous --json
+  drawdown status --by model --project api`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a, err := e.app()
@@ -78,6 +88,7 @@ A floor reads ≥, a ceiling ≤ and an estimate ~. Only a pool's own cycle has 
 		},
 	}
 	chosen.register(cmd, "cycle")
+	cmd.Flags().Var(valueFlag(&chosen.By, "key", budget.ParseKey), "by", "split by day, week, month, model, project, service, user, agent, conversation, source or tag:KEY")
 	return cmd
 }
 
@@ -94,7 +105,7 @@ func runStatus(ctx context.Context, e *env, a *app.App, chosen selection) error 
 		return e.writeJSON(s)
 	}
 	if len(s.Pools) == 0 {
-		e.remark("Nothing is recorded in %s yet.\n%s", a.Paths.Ledger, report.FirstSteps)
+		e.remark("Nothing is recorded in %s yet.\n%s", a.Paths.Ledger, words.FirstSteps)
 	}
 	return report.Status(e.stdout, e.style(e.stdout), s)
 }

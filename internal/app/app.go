@@ -39,7 +39,7 @@ type App struct {
 	Progress func(what string, done, total int64)
 
 	asOf    time.Time
-	logFile string
+	options Options
 	// automatic means that imports and late costs are fetched before figures are shown.
 	automatic bool
 }
@@ -69,8 +69,7 @@ func New(opts Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Paths: paths, Config: settings, Catalog: pricing.NewCatalog(settings.Rates...), Environ: opts.Environ}
-	a.logFile = opts.Environ.Expand(opts.LogFile)
+	a := &App{Paths: paths, Config: settings, Catalog: pricing.NewCatalog(settings.Rates...), Environ: opts.Environ, options: opts}
 	a.automatic = settings.AutoImport && !opts.NoImport && opts.LedgerDir == "" && opts.AsOf == ""
 	if opts.AsOf != "" {
 		if a.asOf, _, err = a.ParseTime(opts.AsOf); err != nil {

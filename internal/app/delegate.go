@@ -86,15 +86,15 @@ func (a *App) providerName(requested string) (string, error) {
 
 // Run carries out the run. An error means that nothing was started.
 func (p *Prepared) Run(ctx context.Context, progress func(delegate.Progress)) (RunResult, error) {
-	p.runner.Progress = progress
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	f := &follower{Prepared: p, ctx: ctx, stop: stop, steering: make(chan delegate.Steer), progress: progress, wrote: map[string]bool{}}
+	p.runner.Observer, p.runner.Steering = f, f.steering
 	result, err := p.runner.Run(ctx, p.Job)
 	if err != nil {
 		return RunResult{}, err
 	}
 	run := RunResult{Result: result, Pools: []statement.Pool{}}
-	if err := p.app.rememberConversation(result); err != nil {
-		run.Warnings = append(run.Warnings, "--continue will not find this conversation: "+err.Error())
-	}
 	if err := p.addPools(context.WithoutCancel(ctx), &run); err != nil {
 		run.Warnings = append(run.Warnings, "what is left could not be worked out: "+err.Error())
 	}

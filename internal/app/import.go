@@ -164,14 +164,15 @@ func (a *App) commit(batch *ingest.Batch, result *Imported) error {
 }
 
 // importLogs is the import before figures are shown. Its troubles are told, but stop nothing.
-func (a *App) importLogs(ctx context.Context) {
-	result, err := a.Import(ctx, Import{Progress: a.Progress})
-	switch {
-	case a.Remark == nil || ctx.Err() != nil:
+func (a *App) importLogs(ctx context.Context) []statement.Warning {
+	warning := statement.Warning{Code: "import"}
+	switch result, err := a.Import(ctx, Import{Progress: a.Progress}); {
+	case ctx.Err() != nil, err == nil && result.Rejected == 0:
+		return nil
 	case err != nil:
-		a.Remark("The agents' logs were not imported, so the figures may be low: " + err.Error())
-	case result.Rejected > 0:
-		first := result.Rejections[0]
-		a.Remark(fmt.Sprintf("Left out of the import: %s, beginning with %s", words.Plural(result.Rejected, "log line"), first))
+		warning.Message = "The agents' logs were not imported, so the figures may be low: " + err.Error()
+	default:
+		warning.Message = fmt.Sprintf("Left out of the import: %s, beginning with %s", words.Plural(result.Rejected, "log line"), result.Rejections[0])
 	}
+	return []statement.Warning{warning}
 }

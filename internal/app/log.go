@@ -10,10 +10,11 @@ import (
 
 // openLog checks the log file, if there is one, so that a bad path refuses a run rather than losing its log.
 func (a *App) openLog() (func(delegate.Event), error) {
-	if a.logFile == "" {
+	path := a.Environ.Expand(a.options.LogFile)
+	if path == "" {
 		return nil, nil
 	}
-	open := func() (*os.File, error) { return os.OpenFile(a.logFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600) }
+	open := func() (*os.File, error) { return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600) }
 	file, err := open()
 	if err != nil {
 		return nil, fmt.Errorf("--log-file: %w", err)

@@ -3,10 +3,12 @@ package app
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"drawdown/internal/budget"
 	"drawdown/internal/query"
 	"drawdown/ledger/statement"
+	"drawdown/projection"
 )
 
 // Reading is the ledger, opened at one instant. Close it when done.
@@ -28,19 +30,25 @@ func (a *App) Read(ctx context.Context) (*Reading, error) {
 }
 
 // ReadFresh is Read after a brief try at what is known elsewhere. It works offline, and where nothing can be written.
-func (a *App) ReadFresh(ctx context.Context) (*Reading, error) {
-	if a.automatic {
-		a.importLogs(ctx)
+func (a *App) ReadFresh(ctx context.Context) (r *Reading, err error) {
+	if !a.automatic {
+		return a.Read(ctx)
 	}
+	troubles := a.importLogs(ctx)
 	db, err := a.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if a.automatic && a.settleBriefly(ctx, db) {
+	if a.settleBriefly(ctx, db) {
 		_ = db.Close()
-		return a.Read(ctx)
+		r, err = a.Read(ctx)
+	} else {
+		r, err = a.reading(ctx, db)
 	}
-	return a.reading(ctx, db)
+	if err == nil {
+		r.Troubles = troubles
+	}
+	return r, err
 }
 
 // reading takes over db.
@@ -70,6 +78,26 @@ func (a *App) Statement(ctx context.Context, req budget.Request) (statement.Stat
 	}
 	defer r.Close()
 	return r.Statement(ctx, req)
+}
+
+// Board computes what the dashboard draws.
+func (a *App) Board(ctx context.Context, focus budget.Focus) (budget.Board, error) {
+	r, err := a.ReadFresh(ctx)
+	if err != nil {
+		return budget.Board{}, err
+	}
+	defer r.Close()
+	return r.Board(ctx, focus)
+}
+
+// Month computes the report on the calendar month around an instant.
+func (a *App) Month(ctx context.Context, at time.Time, pools []string) (statement.Month, error) {
+	r, err := a.ReadFresh(ctx)
+	if err != nil {
+		return statement.Month{}, err
+	}
+	defer r.Close()
+	return r.Month(ctx, projection.Month(at.In(a.Config.Zone)), pools)
 }
 
 // Check runs the gate. A ledger with nothing in it is more likely a wrong path than a thrifty team.

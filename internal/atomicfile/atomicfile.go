@@ -18,8 +18,13 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 	})
 }
 
-// WriteWith replaces path with what fill writes. An existing file keeps its mode, and a symlink its target.
+// WriteWith replaces path with what fill writes.
 func WriteWith(path string, perm fs.FileMode, fill func(io.Writer) error) error {
+	return Replace(path, perm, func(temp *os.File) error { return fill(temp) })
+}
+
+// Replace puts a temporary file in path's place, once fill is done with it. An existing file keeps its mode, and a symlink its target.
+func Replace(path string, perm fs.FileMode, fill func(temp *os.File) error) error {
 	if real, err := filepath.EvalSymlinks(path); err == nil {
 		path = real
 	}

@@ -19,7 +19,7 @@ type Admission struct {
 
 // Guarding lists the pools with a min_remaining that a run would draw on.
 func Guarding(plans []Plan, run *ledger.Record) []Plan {
-	return slices.DeleteFunc(slices.Clone(plans), func(p Plan) bool { return p.MinRemaining == nil || !p.Filter.mayHold(run) })
+	return slices.DeleteFunc(holding(plans, run), func(p Plan) bool { return p.MinRemaining == nil })
 }
 
 // Admit asks every pool that guards the run whether there is room for it.
@@ -89,16 +89,13 @@ func (g gate) admit(run *ledger.Record) (refusal, warning string) {
 
 // PoolsOf returns the current cycle of each configured pool that holds a run, else of its service's own pool.
 func (b *Book) PoolsOf(ctx context.Context, run *ledger.Record) ([]statement.Pool, error) {
-	holding := func(plans []Plan) []Plan {
-		return slices.DeleteFunc(slices.Clone(plans), func(p Plan) bool { return !p.Filter.mayHold(run) })
-	}
-	plans := holding(b.Plans)
+	plans := holding(b.Plans, run)
 	if len(plans) == 0 {
-		all, err := b.pools(ctx, nil)
+		all, err := b.withRemainders(ctx)
 		if err != nil {
 			return nil, err
 		}
-		plans = holding(all)
+		plans = holding(all, run)
 	}
 	pools := []statement.Pool{}
 	for _, plan := range plans {

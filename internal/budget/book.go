@@ -21,6 +21,8 @@ type Book struct {
 	Catalog *pricing.Catalog
 	// Now is in the user's time zone.
 	Now time.Time
+	// Troubles are what went wrong in bringing the ledger up to date.
+	Troubles []statement.Warning
 }
 
 // Request says what a statement covers. The zero value is every pool's current cycle.
@@ -46,7 +48,7 @@ func (k Key) IsTime() bool { return k == ByDay || k == ByWeek || k == ByMonth }
 
 // Statement computes the figures that every surface shows.
 func (b *Book) Statement(ctx context.Context, req Request) (statement.Statement, error) {
-	s := statement.Statement{AsOf: b.Now, UnreadableLines: b.Sums.Unreadable(), Pools: []statement.Pool{}, Warnings: b.ledgerWarnings()}
+	s := statement.Statement{AsOf: b.Now, UnreadableLines: b.Sums.Unreadable(), Pools: []statement.Pool{}, Warnings: b.Warnings()}
 	plans, all, err := b.resolve(ctx, req)
 	if err != nil {
 		return s, err
@@ -59,7 +61,7 @@ func (b *Book) Statement(ctx context.Context, req Request) (statement.Statement,
 			return s, err
 		}
 		total, stale = pool.sum, stale || pool.Stale || pool.beyondExport
-		if pool.Coverage.Total > 0 || len(req.Pools) > 0 || !b.isRemainder(plan) {
+		if pool.Coverage.Total > 0 || len(req.Pools) > 0 || !plan.isRemainder() {
 			s.Pools = append(s.Pools, pool.Pool)
 		}
 	}
@@ -81,10 +83,6 @@ func (b *Book) Statement(ctx context.Context, req Request) (statement.Statement,
 // resolve finds the request's pools, and the selection that has one scope for each.
 func (b *Book) resolve(ctx context.Context, req Request) ([]Plan, Selection, error) {
 	all := Selection{Only: req.Only}
-	plans, err := b.pools(ctx, req.Pools)
-	if err != nil {
-		return nil, all, err
-	}
 	if p := &req.When.Period; req.When.Fixed && (p.From.IsZero() || p.To.IsZero()) {
 		span, err := b.span(ctx, Everything)
 		if err != nil {
@@ -100,10 +98,11 @@ func (b *Book) resolve(ctx context.Context, req Request) ([]Plan, Selection, err
 			p.To = later(span.To, projection.Day(p.From).To)
 		}
 	}
+	plans, err := b.pools(ctx, req.Pools, req.When)
 	for _, plan := range plans {
 		all.Scopes = append(all.Scopes, plan.over(req.When.periodOf(plan, b.Now)).Scopes...)
 	}
-	return plans, all, nil
+	return plans, all, err
 }
 
 // span is the whole days from a selection's first record to its last, today included.
@@ -126,58 +125,6 @@ func later(a, b time.Time) time.Time {
 	return b
 }
 
-// pools lists the named pools, or all: the configured ones, then one for each service's other charges.
-func (b *Book) pools(ctx context.Context, names []string) ([]Plan, error) {
-	plans := slices.Clone(b.Plans)
-	named := func(name string) int { return slices.IndexFunc(plans, func(p Plan) bool { return p.Name == name }) }
-	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return named(name) < 0 }) {
-		var configured []Filter
-		for _, plan := range plans {
-			configured = append(configured, plan.Filter)
-		}
-		services, err := b.Sums.Presence(ctx, Selection{Scopes: []Scope{{Except: configured}}}, ByService)
-		if err != nil {
-			return nil, err
-		}
-		for _, service := range services {
-			name := service.Keys[0]
-			for named(name) >= 0 {
-				name += " (other)"
-			}
-			plans = append(plans, Plan{Name: name, Filter: Filter{Service: service.Keys[0]}, Except: configured, Seats: 1, MaxAge: DefaultMaxAge})
-		}
-	}
-	if len(names) == 0 {
-		return plans, nil
-	}
-	var chosen []Plan
-	for i, name := range names {
-		if named(name) < 0 {
-			return nil, noSuchPool(name, plans)
-		}
-		if !slices.Contains(names[:i], name) {
-			chosen = append(chosen, plans[named(name)])
-		}
-	}
-	return chosen, nil
-}
-
-func noSuchPool(name string, plans []Plan) error {
-	if len(plans) == 0 {
-		return fmt.Errorf("there is no pool %q, nor any other: `drawdown init` sets one up", name)
-	}
-	var names []string
-	for _, plan := range plans {
-		names = append(names, fmt.Sprintf("%q", plan.Name))
-	}
-	return fmt.Errorf("there is no pool %q: use %s", name, words.List(names, "or"))
-}
-
-// isRemainder reports whether a pool only catches what the configured pools of its service miss.
-func (b *Book) isRemainder(plan Plan) bool {
-	return slices.ContainsFunc(plan.Except, func(f Filter) bool { return f.Service == plan.Filter.Service })
-}
-
 func (b *Book) sum(ctx context.Context, s Selection) (Sum, error) {
 	sums, err := b.Sums.Sum(ctx, s)
 	if len(sums) == 0 {
@@ -189,14 +136,21 @@ func (b *Book) sum(ctx context.Context, s Selection) (Sum, error) {
 func (b *Book) groups(ctx context.Context, s Selection, by Key, total pricing.Money, stale bool) ([]statement.Group, error) {
 	sums, err := b.Sums.Sum(ctx, s, by)
 	if !by.IsTime() {
-		slices.SortStableFunc(sums, func(a, b Sum) int { return cmp.Compare(b.Drawn, a.Drawn) })
+		slices.SortStableFunc(sums, dearestFirst)
 	}
 	groups := make([]statement.Group, len(sums))
 	for i, sum := range sums {
-		groups[i] = statement.Group{Key: sum.Keys[0], Usage: b.usage(sum, stale)}
-		if total > 0 && groups[i].Drawn != nil {
-			groups[i].SharePercent = new(sum.Drawn.PercentOf(total))
-		}
+		groups[i] = b.group(sum.Keys[0], sum, total, stale)
 	}
 	return groups, err
+}
+
+func dearestFirst(a, b Sum) int { return cmp.Compare(b.Drawn, a.Drawn) }
+
+func (b *Book) group(key string, sum Sum, total pricing.Money, stale bool) statement.Group {
+	group := statement.Group{Key: key, Usage: b.usage(sum, stale)}
+	if total > 0 && group.Drawn != nil {
+		group.SharePercent = new(sum.Drawn.PercentOf(total))
+	}
+	return group
 }

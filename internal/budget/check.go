@@ -27,8 +27,8 @@ type Limits struct {
 // Check runs the gate over the current cycle of the named pools, or of all.
 // It is an error for a limit that was asked for to fit no pool: that must never read as a pass.
 func (b *Book) Check(ctx context.Context, names []string, limits Limits) (statement.Verdict, error) {
-	verdict := statement.Verdict{Answer: statement.Pass, AsOf: b.Now}
-	plans, err := b.pools(ctx, names)
+	verdict := statement.Verdict{Answer: statement.Pass, AsOf: b.Now, Warnings: b.Warnings()}
+	plans, err := b.pools(ctx, names, When{})
 	if err != nil {
 		return verdict, err
 	}

@@ -30,6 +30,9 @@ type Plan struct {
 	// MaxAge is zero for no limit.
 	MaxAge  time.Duration
 	Metered bool
+	// Each is ByUser or ByProject to give each of those its own copy of the pool, whose parent this then is.
+	Each   Key
+	parent string
 }
 
 // Filter picks charges and runs. An empty field picks all. Models may hold * as a wildcard;

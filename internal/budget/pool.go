@@ -98,6 +98,11 @@ func (b *Book) addCycleFigures(ctx context.Context, p *pool) error {
 		return nil
 	}
 	p.Projection = new(projection.Linear(p.Period, measured, b.Now, p.sum.Drawn, p.Included))
+	history, err := b.history(ctx, p.plan, p.Period, pastCycles)
+	if err != nil {
+		return err
+	}
+	p.Projection.TrackRecord = projection.Replay(*p.Projection, p.Period, p.sum.Drawn, history)
 	if p.Remaining != nil && *p.Remaining <= 0 {
 		spent, err := b.Sums.Reached(ctx, p.plan.over(p.Period), *p.Included)
 		p.Projection.ExhaustedAt = &spent

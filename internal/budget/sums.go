@@ -32,6 +32,8 @@ type Sums interface {
 type Selection struct {
 	Scopes []Scope
 	Only   Filter
+	// Statuses, when set, keeps only the runs that have one of them, and their charges.
+	Statuses []ledger.Status
 }
 
 // Scope is one pool over one period. The zero period is all time.
@@ -88,6 +90,7 @@ type Sum struct {
 type Presence struct {
 	Keys        []string
 	Charges     int64
+	Drawn       pricing.Money
 	First, Last time.Time
 }
 

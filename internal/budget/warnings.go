@@ -12,16 +12,17 @@ import (
 	"drawdown/pricing"
 )
 
-func (b *Book) ledgerWarnings() []statement.Warning {
-	n := b.Sums.Unreadable()
-	if n == 0 {
-		return []statement.Warning{}
+// Warnings lists the doubts about the ledger as a whole.
+func (b *Book) Warnings() []statement.Warning {
+	warnings := append([]statement.Warning{}, b.Troubles...)
+	if n := b.Sums.Unreadable(); n > 0 {
+		warnings = append(warnings, statement.Warning{
+			Code:    "unreadable_lines",
+			Message: words.Plural(n, "ledger line") + " cannot be read, so every figure is a floor.",
+			Fix:     "`drawdown ledger verify` names each line and how to mend it.",
+		})
 	}
-	return []statement.Warning{{
-		Code:    "unreadable_lines",
-		Message: words.Plural(n, "ledger line") + " cannot be read, so every figure is a floor.",
-		Fix:     "`drawdown ledger verify` names each line and how to mend it.",
-	}}
+	return warnings
 }
 
 func (b *Book) poolWarnings(p pool) []statement.Warning {

@@ -98,6 +98,7 @@ func (c *Config) readPool(t *table) {
 		Reserve:      parsed(t, "reserve", ParseDollars),
 		MaxAge:       valueOr(parsed(t, "max_age", ParseMaxAge), budget.DefaultMaxAge),
 		Metered:      t.flag("metered", false),
+		Each:         budget.Key(t.text("each")),
 	}
 	tags := t.subtable("tags", `a table, such as { team = "web" }`)
 	for _, name := range slices.Sorted(maps.Keys(tags.values)) {
@@ -108,6 +109,8 @@ func (c *Config) readPool(t *table) {
 		t.fail("name", "a pool needs a name")
 	case slices.ContainsFunc(c.Plans, func(other budget.Plan) bool { return other.Name == p.Name }):
 		t.fail("name", "there are two pools named %q", p.Name)
+	case p.Each != "" && p.Each != budget.ByUser && p.Each != budget.ByProject:
+		t.fail("each", `each must be "user" or "project", not %.40q`, p.Each)
 	case p.MinRemaining != nil && p.Included == nil:
 		t.fail("min_remaining", "min_remaining needs `included`, since without a ceiling nothing remains")
 	}

@@ -60,7 +60,7 @@ func readProvider(t *table, name string, builtins Builtins) Provider {
 	p.UnrestrictedDirs = t.list("unrestricted_dirs")
 	if kind == TypeExec {
 		p.Capabilities = choices(t, "capabilities", []delegate.Capability{
-			delegate.CanReadOnly, delegate.CanResume, delegate.CanSandbox, delegate.CanUnrestrict, delegate.CanLimitCost,
+			delegate.CanReadOnly, delegate.CanResume, delegate.CanSandbox, delegate.CanUnrestrict, delegate.CanLimitCost, delegate.CanSteer,
 		})
 	}
 

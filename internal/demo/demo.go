@@ -43,7 +43,7 @@ cycle_day = %[1]d
 const daysIn = 18
 
 // pace scales the work in each cycle, oldest first. The last is the current one, and will not last.
-var pace = []float64{0.74, 0.88, 0.80, 1.16}
+var pace = []float64{0.74, 0.88, 0.80, 1.32}
 
 // habit is a stream of everyday work.
 type habit struct {
@@ -124,7 +124,7 @@ func (g *generator) day(day projection.Period, pace float64) {
 func (g *generator) charge(charge ledger.Record, basis ledger.Basis) {
 	size := 0.3 + 1.4*g.random.Float64()
 	charge.Kind, charge.ID, charge.User = ledger.KindCharge, fmt.Sprintf("%s:%016x", charge.Service, g.random.Uint64()), "dev"
-	charge.Tokens = pricing.Tokens{Input: int64(26_000 * size), Output: int64(9_000 * size), CacheRead: int64(620_000 * size), CacheWrite: int64(30_000 * size)}
+	charge.Tokens = pricing.Tokens{Input: int64(float64(1_800*len(charge.Model)) * size), Output: int64(9_000 * size), CacheRead: int64((250_000 + 740_000*g.random.Float64()) * size), CacheWrite: int64(30_000 * size)}
 	charge.Summed = true
 	_ = charge.Estimate(g.catalog) // every model here has a rate
 	if charge.Service != "codex" {

@@ -28,7 +28,7 @@ func (v *View) Runs(ctx context.Context, s budget.Selection, q budget.RunQuery) 
 	o.tokens("%s", &run.Tokens.Tokens)
 
 	conditions := []string{
-		"(" + v.runsIn(s) + " OR id IN (SELECT run FROM charges WHERE run <> '' AND " + chargesIn(s) + "))",
+		"(" + v.runsIn(s) + " OR id IN (SELECT run FROM counted WHERE run <> '' AND " + chargesIn(s) + "))",
 		oneOf("status", q.Statuses, "true"),
 	}
 	if q.ID != "" {
@@ -41,7 +41,7 @@ func (v *View) Runs(ctx context.Context, s budget.Selection, q budget.RunQuery) 
 	if q.Dearest {
 		order = "drawn DESC NULLS LAST"
 	}
-	from := "FROM runs WHERE " + allOf(conditions...) + " ORDER BY " + order + ", us DESC, id"
+	from := "FROM run_facts WHERE " + allOf(conditions...) + " ORDER BY " + order + ", us DESC, id"
 	if q.Limit > 0 {
 		from += fmt.Sprint(" LIMIT ", q.Limit)
 	}

@@ -67,15 +67,15 @@ const sumSQL = `WITH parts AS MATERIALIZED (
 	SELECT %[1]s, run, rank, bill_rank, count(*) AS n, count(*) FILTER (drawn > 0) AS priced, count(bill) AS with_bill,
 		sum(drawn) AS drawn, sum(bill) AS bill, max(drawn) AS dearest,
 		max(us * 2 + coalesce(billed > 0, false)::INT) FILTER (drawn > 0) AS latest, ` + tokenSums + `
-	FROM charges WHERE %[2]s GROUP BY ALL),
+	FROM counted WHERE %[2]s GROUP BY ALL),
 members AS (
 	SELECT DISTINCT %[3]s, run FROM parts WHERE run <> ''
-	UNION ALL SELECT %[4]s, id FROM runs WHERE %[5]s AND id NOT IN (SELECT run FROM parts)),
+	UNION ALL SELECT %[4]s, id FROM run_facts WHERE %[5]s AND id NOT IN (SELECT run FROM parts)),
 facts AS (
-	SELECT *, CASE WHEN run IN (SELECT id FROM runs) THEN 0 ELSE n END AS entries FROM parts
+	SELECT *, CASE WHEN run IN (SELECT id FROM run_facts) THEN 0 ELSE n END AS entries FROM parts
 	UNION ALL BY NAME
 	SELECT %[3]s, 1 AS entries, rank, bill_rank, status, duration_ms, complete, CASE WHEN rank > 0 THEN drawn END AS run_drawn
-	FROM members JOIN runs ON runs.id = members.run %[6]s)`
+	FROM members JOIN run_facts ON run_facts.id = members.run %[6]s)`
 
 var statuses = []ledger.Status{ledger.Running, ledger.Completed, ledger.Failed, ledger.Cancelled, ledger.TimedOut, ledger.Lost}
 
@@ -148,18 +148,20 @@ func (v *View) Presence(ctx context.Context, s budget.Selection, by ...budget.Ke
 	var (
 		o                    output
 		charges, first, last int64
+		drawn                pricing.Money
 		keys                 = o.keys(len(by))
 	)
 	o.number("sum(n)", &charges)
+	o.number("sum(drawn)", &drawn)
 	o.number("min(first_us)", &first)
 	o.number("max(last_us)", &last)
 	chargeKeys, names := v.keyColumns(s, by, false)
 	runKeys, _ := v.keyColumns(s, by, true)
-	from := fmt.Sprintf(`FROM (SELECT %s, count(*) AS n, min(us) AS first_us, max(us) AS last_us FROM charges WHERE %s GROUP BY ALL
-		UNION ALL SELECT %s, 0, min(us), max(us) FROM runs WHERE %s GROUP BY ALL) WHERE first_us IS NOT NULL GROUP BY %[5]s ORDER BY %[5]s`,
+	from := fmt.Sprintf(`FROM (SELECT %s, count(*) AS n, sum(drawn) AS drawn, min(us) AS first_us, max(us) AS last_us FROM counted WHERE %s GROUP BY ALL
+		UNION ALL SELECT %s, 0, 0, min(us), max(us) FROM run_facts WHERE %s GROUP BY ALL) WHERE first_us IS NOT NULL GROUP BY %[5]s ORDER BY %[5]s`,
 		chargeKeys, chargesIn(s), runKeys, v.runsIn(s), names)
 	return collect(ctx, v, "", &o, from, func() budget.Presence {
-		return budget.Presence{Keys: slices.Clone(keys), Charges: charges, First: v.time(first), Last: v.time(last)}
+		return budget.Presence{Keys: slices.Clone(keys), Charges: charges, Drawn: drawn, First: v.time(first), Last: v.time(last)}
 	})
 }
 
@@ -179,7 +181,7 @@ func (v *View) Unknown(ctx context.Context, s budget.Selection) ([]budget.Unknow
 	o.number("count(*)", &u.Charges)
 	o.number("sum(web_searches)", &u.Work.WebSearches)
 	o.tokens("sum(%s)", &u.Work.Tokens)
-	from := "FROM charges WHERE rank = 0 AND " + chargesIn(s) +
+	from := "FROM counted WHERE rank = 0 AND " + chargesIn(s) +
 		" GROUP BY 1, 2, 3, 4, 5, us // 86400000000, " + totalTokens + " = 0, unsplit > 0 ORDER BY ALL"
 	return collect(ctx, v, "", &o, from, func() budget.UnknownCharges {
 		u.Work.At = v.time(us)
@@ -191,7 +193,7 @@ func (v *View) Unknown(ctx context.Context, s budget.Selection) ([]budget.Unknow
 func (v *View) Reached(ctx context.Context, s budget.Selection, amount pricing.Money) (time.Time, error) {
 	var us int64
 	err := v.conn.QueryRowContext(ctx, fmt.Sprintf(`SELECT min(us) FROM (
-		SELECT us, sum(drawn) OVER (ORDER BY us) AS total FROM charges WHERE drawn > 0 AND %s) WHERE total >= %d`,
+		SELECT us, sum(drawn) OVER (ORDER BY us) AS total FROM counted WHERE drawn > 0 AND %s) WHERE total >= %d`,
 		chargesIn(s), int64(amount))).Scan(&us)
 	return v.time(us), err
 }

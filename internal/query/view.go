@@ -37,7 +37,7 @@ type View struct {
 // exportSources are the sources whose rows share no id with runs.
 var exportSources = []string{"cursor-csv", "cursor-admin"}
 
-// At derives the relations that every query uses: `charges` and `runs`.
+// At derives the relations that every query uses: `counted` and `run_facts`.
 func (db *DB) At(ctx context.Context, m Moment) (*View, error) {
 	conn, err := db.sql.Conn(ctx)
 	if err != nil {
@@ -93,8 +93,8 @@ CREATE OR REPLACE TEMP VIEW placed_charges AS
 	SELECT *, coalesce(billed, CASE WHEN $metered THEN drawn END) AS bill,
 		CASE WHEN billed IS NOT NULL THEN 2 WHEN $metered THEN rank ELSE 0 END AS bill_rank
 	FROM ($settled);
-CREATE OR REPLACE TEMP VIEW charges AS SELECT * FROM placed_charges WHERE NOT aside;
-CREATE OR REPLACE TEMP TABLE runs AS
+CREATE OR REPLACE TEMP VIEW counted AS SELECT * FROM placed_charges WHERE NOT aside;
+CREATE OR REPLACE TEMP TABLE run_facts AS
 	SELECT r.*, c.* EXCLUDE (run, rank, bill_rank),
 		coalesce(written_status <> 'running' AND coalesce(n.seen, 0) >= stated_charges, false) AS complete,
 		CASE WHEN complete THEN coalesce(c.rank, 2) ELSE 0 END AS rank,
@@ -104,7 +104,7 @@ CREATE OR REPLACE TEMP TABLE runs AS
 	LEFT JOIN (
 		SELECT run, min(rank) AS rank, min(bill_rank) AS bill_rank, sum(drawn) AS drawn, sum(bill) AS bill,
 			sum(drawn) FILTER (rank = 1) AS estimated, ` + tokenSums + `
-		FROM charges WHERE run <> '' GROUP BY run) c ON c.run = r.id;`
+		FROM counted WHERE run <> '' GROUP BY run) c ON c.run = r.id;`
 
 // overlapsSQL finds export rows that describe a delegated run's work. A row whose tokens equal the
 // run's is that run, and stands in for its charges when it knows the dollars better. Any other row

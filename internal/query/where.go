@@ -89,17 +89,21 @@ func tag(name string) string {
 
 // chargesIn picks a selection's charges.
 func chargesIn(s budget.Selection) string {
-	return selects(s, func(budget.Scope) string { return "false" })
+	picked := selects(s, func(budget.Scope) string { return "false" })
+	if len(s.Statuses) > 0 {
+		return allOf(picked, "run IN (SELECT id FROM run_facts WHERE "+oneOf("status", s.Statuses, "")+")")
+	}
+	return picked
 }
 
 // runsIn picks the runs that belong to a selection by their own fields: begun in its period, or live in the current one.
 func (v *View) runsIn(s budget.Selection) string {
-	return selects(s, func(scope budget.Scope) string {
+	return allOf(oneOf("status", s.Statuses, "true"), selects(s, func(scope budget.Scope) string {
 		if scope.Period.Contains(v.moment.Now) {
 			return "status = 'running'"
 		}
 		return "false"
-	})
+	}))
 }
 
 func selects(s budget.Selection, alsoInTime func(budget.Scope) string) string {

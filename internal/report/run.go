@@ -17,7 +17,7 @@ func Progress(p delegate.Progress) string {
 	if p.Drawn != nil {
 		cost = words.Cost(p.Drawn, p.Basis, p.Estimated) + " so far"
 	}
-	return fmt.Sprintf("%s · %s · %s · %s", words.Duration(p.Elapsed), words.Plural(p.ToolCalls, "tool call"), words.Plural(p.OutputChars, "output character"), cost)
+	return fmt.Sprintf("%s · %s · %s", words.Duration(p.Elapsed), words.Activity(p.ToolCalls, p.OutputChars, p.Quiet, p.Reconnecting), cost)
 }
 
 // Footer writes what a run was, what it cost and what is left.

@@ -27,6 +27,10 @@ func Status(w io.Writer, style Style, s statement.Statement) error {
 		p.field("Billed", words.Billed(s.Totals))
 		p.line("")
 	}
+	if len(s.Groups) > 0 {
+		p.table("", groupsTable(keyHeading(s.By), s.Groups))
+		p.line("")
+	}
 	for _, warning := range s.Warnings {
 		p.warning("", warning.Message, warning.Fix)
 	}
@@ -92,6 +96,9 @@ func (p *page) projection(pool statement.Pool) {
 		text += "; " + outlook
 	}
 	p.field("Projection", text)
+	if record := words.TrackRecord(pool); record != "" {
+		p.field("Track record", record)
+	}
 	if allowance := projected.DailyAllowance; allowance != nil && *allowance > 0 {
 		p.field("Allowance", words.AtMost(allowance, pool.Usage)+" a day would make it last")
 	}
@@ -141,9 +148,3 @@ func (p *page) writeTo(w io.Writer) error {
 	_, err := io.WriteString(w, text+"\n")
 	return err
 }
-
-// FirstSteps is what to tell someone whose ledger is empty.
-const FirstSteps = `  drawdown demo        look around on sample data
-  drawdown init        say which plans you have
-  drawdown import FILE add a usage export from Cursor's dashboard
-  drawdown delegate    run a job and record its cost`

@@ -1,11 +1,14 @@
 package report
 
 import (
+	"cmp"
+	"fmt"
 	"io"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"drawdown/internal/tabular"
 	"drawdown/internal/words"
 )
 
@@ -55,3 +58,35 @@ func (p *page) table(indent string, t Table) {
 		p.line(indent + layOut(row))
 	}
 }
+
+// maxTableRows bounds a table, which must be held whole to be aligned.
+const maxTableRows = 100_000
+
+type tableSink struct {
+	Table
+	w     io.Writer
+	style Style
+}
+
+// NewTableSink gathers rows into a table, and writes that at the end.
+func NewTableSink(w io.Writer, style Style) tabular.Sink { return &tableSink{w: w, style: style} }
+
+func (s *tableSink) Begin(columns []tabular.Column) {
+	for _, column := range columns {
+		s.Headings = append(s.Headings, map[bool]string{true: ">"}[column.Kind == tabular.Number]+column.Name)
+	}
+}
+
+func (s *tableSink) Row(values []*string) error {
+	if len(s.Rows) == maxTableRows {
+		return fmt.Errorf("the result has more than %s rows, the limit for a table: use --format csv or json", words.Count(maxTableRows))
+	}
+	cells := make([]string, len(values))
+	for i, value := range values {
+		cells[i] = *cmp.Or(value, new("NULL"))
+	}
+	s.Add(cells...)
+	return nil
+}
+
+func (s *tableSink) End() error { return s.Write(s.w, s.style) }

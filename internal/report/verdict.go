@@ -20,6 +20,9 @@ func Verdict(w io.Writer, style Style, v statement.Verdict) error {
 	for _, reason := range v.Reasons {
 		p.line(paint[reason.Answer](fmt.Sprintf("%-*s", width, answers[reason.Answer])) + "  " + reasonLine(reason))
 	}
+	for _, warning := range v.Warnings {
+		p.warning("", warning.Message, warning.Fix)
+	}
 	p.line("Verdict: " + paint[v.Answer](answers[v.Answer]))
 	return p.writeTo(w)
 }

@@ -127,6 +127,21 @@ func Tokens(t statement.Tokens) string {
 // Status spells a run's state.
 func Status(s ledger.Status) string { return strings.ReplaceAll(string(s), "_", " ") }
 
+// longSilence is how long an agent may say nothing before that is worth a word.
+const longSilence = 2 * time.Minute
+
+// Activity spells a live run's counters, and says so when it is reconnecting or long silent.
+func Activity(toolCalls, outputChars int64, quiet time.Duration, reconnecting bool) string {
+	text := Plural(toolCalls, "tool call") + " · " + Plural(outputChars, "output character")
+	if reconnecting {
+		text += " · reconnecting"
+	}
+	if quiet >= longSilence {
+		text += " · silent for " + Span(quiet)
+	}
+	return text
+}
+
 // Runs counts runs by status: "3 completed, 1 failed".
 func Runs(r statement.Runs) string {
 	var parts []string
@@ -178,6 +193,44 @@ func Outlook(p statement.Pool) string {
 		return verb + "by " + day
 	}
 	return verb + day
+}
+
+// TrackRecord says where the cycle would end if the projection erred as before; it is empty without a record.
+func TrackRecord(p statement.Pool) string {
+	if p.Projection == nil || p.Projection.TrackRecord == nil {
+		return ""
+	}
+	r := p.Projection.TrackRecord
+	return fmt.Sprintf("%s to %s if it errs as in %d past cycles", AtLeast(&r.Low, p.Usage), Dollars(r.High), r.Cycles)
+}
+
+// Change spells a change in percent, which is a bound when either figure is a floor.
+func Change(c *statement.Change, now statement.Usage) string {
+	switch {
+	case c == nil || c.Percent == nil && (c.Before == nil || *c.Before > 0 || c.BeforeFloor || now.Drawn == nil || *now.Drawn == 0):
+		return "–"
+	case c.Percent == nil:
+		return "new"
+	case c.BeforeFloor:
+		return fmt.Sprintf("%s %+.0f%%", Ceiling, *c.Percent)
+	}
+	return marked(fmt.Sprintf("%+.0f%%", *c.Percent), Floor, now.Floor, false)
+}
+
+// Key names a group, which may be that of what has no value.
+func Key(key string) string {
+	if key == "" {
+		return "(none)"
+	}
+	return Line(key)
+}
+
+// Share spells a percentage that may not be known.
+func Share(percent *float64) string {
+	if percent == nil {
+		return "–"
+	}
+	return Percent(*percent)
 }
 
 // WindowName names a vendor's usage window: "5-hour", "weekly".
@@ -252,4 +305,20 @@ func Left(p statement.Pool) string {
 		left += ", but the service is billing on demand"
 	}
 	return left
+}
+
+// Times spells a ratio that shares the doubts of u's drawn figure.
+func Times(ratio float64, u statement.Usage) string {
+	return marked(fmt.Sprintf("%.1f×", ratio), Floor, u.Floor, u.Estimated > 0)
+}
+
+// RoundStep is the least of $0.01, $0.02, $0.05, $0.10 and so on that reaches least, for the ticks of a chart.
+func RoundStep(least pricing.Money) pricing.Money {
+	for unit := pricing.Cent; ; unit *= 10 {
+		for _, step := range []pricing.Money{unit, 2 * unit, 5 * unit} {
+			if step >= min(least, pricing.MaxMoney) {
+				return step
+			}
+		}
+	}
 }

@@ -47,7 +47,7 @@ func Percent(p float64) string {
 	switch {
 	case p > 0 && p < 0.005:
 		return "<0.01%"
-	case p > 0 && p < 1:
+	case p > 0 && p < 0.995:
 		return fmt.Sprintf("%.2f%%", p)
 	case p > 99.9 && p < 100:
 		return "99.9%"
@@ -140,3 +140,9 @@ func escape(s, keep string) string {
 	}
 	return safe.String()
 }
+
+// FirstSteps is what to tell someone whose ledger is empty.
+const FirstSteps = `  drawdown demo        look around on sample data
+  drawdown init        say which plans you have
+  drawdown import FILE add a usage export from Cursor's dashboard
+  drawdown delegate    run a job and record its cost`

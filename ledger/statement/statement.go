@@ -21,7 +21,7 @@ type Statement struct {
 	Warnings []Warning `json:"warnings"`
 	// By names what Groups splits the totals by, when that was asked for.
 	By     string  `json:"by,omitempty"`
-	Groups []Group `json:"groups,omitempty"`
+	Groups []Group `json:"groups,omitzero"`
 }
 
 // Usage sums up some charges and runs.
@@ -136,6 +136,7 @@ type Group struct {
 	Usage
 	// SharePercent is the group's part of all that is known to be drawn.
 	SharePercent *float64 `json:"share_percent"`
+	Change       *Change  `json:"change,omitempty"`
 }
 
 // Run is one delegated run with the sum of its charges.

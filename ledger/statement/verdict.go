@@ -24,6 +24,7 @@ type Verdict struct {
 	Remaining *pricing.Money `json:"remaining"`
 	Reasons   []Reason       `json:"reasons"`
 	Pools     []Pool         `json:"pools"`
+	Warnings  []Warning      `json:"warnings"`
 }
 
 // Reason is the answer for one limit on one pool.

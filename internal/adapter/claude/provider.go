@@ -40,6 +40,7 @@ type Provider struct{}
 func (Provider) Capabilities() []delegate.Capability {
 	return []delegate.Capability{
 		delegate.CanReadOnly, delegate.CanResume, delegate.CanSandbox, delegate.CanUnrestrict, delegate.CanLimitCost, delegate.CanNoForce,
+		delegate.CanSteer,
 	}
 }
 
@@ -65,7 +66,7 @@ func (Provider) Prepare(ctx context.Context, job *delegate.Job) (delegate.Sessio
 		return nil, delegate.Failure(delegate.CodeStoreUnwritable, err.Error())
 	}
 	job.Conversation = log.id
-	command.Args = slices.Concat(command.Args, streaming, []string{"--include-partial-messages", sessionFlag, log.id})
+	command.Args = slices.Concat(command.Args, streaming, []string{"--include-partial-messages", "--replay-user-messages", sessionFlag, log.id})
 	if err := cmp.Or(setModel(&command, job), setAccess(&command, job)); err != nil {
 		return nil, err
 	}

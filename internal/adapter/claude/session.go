@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
 	"drawdown/delegate"
@@ -38,6 +39,10 @@ type session struct {
 	began bool
 	// doubt is set once something was paid for that cannot be counted.
 	doubt bool
+	// steers holds each message that the CLI has not echoed yet, by its uuid.
+	steers map[string]func(delivered bool)
+	// calls holds each tool call that has no result yet, by its id.
+	calls map[string]delegate.Step
 }
 
 func (s *session) Command() delegate.Command { return s.command }
@@ -50,7 +55,48 @@ func (s *session) Begin(link delegate.Link) {
 	for _, charge := range s.log.unlogged() {
 		s.earlier[charge.ID] = &charge
 	}
-	link.SendJSON(map[string]any{"type": "user", "message": map[string]string{"role": "user", "content": s.job.Prompt}})
+	s.steers, s.calls = map[string]func(bool){}, map[string]delegate.Step{}
+	s.send(s.job.Prompt)
+}
+
+func (s *session) send(text string) (id string) {
+	id = uuid.NewString()
+	s.link.SendJSON(map[string]any{"type": "user", "uuid": id, "message": map[string]string{"role": "user", "content": text}})
+	return id
+}
+
+// Steer sends a message, which the CLI takes after the tool call at hand, or else as a turn of its own.
+func (s *session) Steer(message delegate.Steer) {
+	if s.result.Exists() {
+		message.Ack(false)
+		return
+	}
+	s.steers[s.send(message.Text)] = message.Ack
+}
+
+func (s *session) toolUses(content gjson.Result) {
+	for _, use := range content.Get(`#(type=="tool_use")#`).Array() {
+		step := delegate.Step{Tool: use.Get("name").Str}
+		if slices.Contains([]string{"Write", "Edit", "MultiEdit", "NotebookEdit"}, step.Tool) {
+			step.Wrote = []string{cmp.Or(use.Get("input.file_path").Str, use.Get("input.notebook_path").Str)}
+		}
+		s.toolCalls, s.calls[use.Get("id").Str] = s.toolCalls+1, step
+	}
+}
+
+func (s *session) userLine(event gjson.Result) {
+	if ack := s.steers[event.Get("uuid").Str]; ack != nil {
+		delete(s.steers, event.Get("uuid").Str)
+		ack(true)
+	}
+	for _, result := range event.Get(`message.content.#(type=="tool_result")#`).Array() {
+		if step, open := s.calls[result.Get("tool_use_id").Str]; open {
+			if delete(s.calls, result.Get("tool_use_id").Str); result.Get("is_error").Bool() {
+				step.Wrote = nil
+			}
+			s.link.Used(step)
+		}
+	}
 }
 
 func (s *session) Receive(line []byte) {
@@ -61,11 +107,15 @@ func (s *session) Receive(line []byte) {
 			s.began = true
 			s.link.Identify("", event.Get("model").Str)
 		}
+		s.link.Reconnecting(event.Get("subtype").Str == "api_retry")
+	case "user":
+		s.userLine(event)
 	case "stream_event":
+		s.link.Reconnecting(false)
 		s.stream(event)
 	case "assistant":
 		s.apiError = event.Get("error").Str
-		s.toolCalls += int64(len(event.Get(`message.content.#(type=="tool_use")#`).Array()))
+		s.toolUses(event.Get("message.content"))
 	case "rate_limit_event":
 		s.quota(event.Get("rate_limit_info"))
 	case "result":
@@ -132,6 +182,9 @@ func (s *session) cannotCount(err error) {
 }
 
 func (s *session) End(exit delegate.Exit) delegate.Outcome {
+	for _, ack := range s.steers {
+		ack(false)
+	}
 	s.Poll()
 	for _, charge := range s.log.unlogged() {
 		s.charge(charge)

@@ -25,7 +25,7 @@ type Provider struct{}
 
 // Capabilities lists what Codex can do. Its shell is sandboxed unless the run is unrestricted.
 func (Provider) Capabilities() []delegate.Capability {
-	return []delegate.Capability{delegate.CanReadOnly, delegate.CanResume, delegate.CanSandbox, delegate.CanUnrestrict, delegate.CanLimitCost}
+	return []delegate.Capability{delegate.CanReadOnly, delegate.CanResume, delegate.CanSandbox, delegate.CanUnrestrict, delegate.CanLimitCost, delegate.CanSteer}
 }
 
 var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"}

@@ -31,8 +31,10 @@ type session struct {
 	asked, stopping        bool
 	toolCalls, outputChars int64
 	answer                 string
-	ending                 gjson.Result
-	failure                *delegate.Error
+	// early holds the messages that came before the turn began.
+	early   []delegate.Steer
+	ending  gjson.Result
+	failure *delegate.Error
 	// doubt is set once something was paid for that cannot be counted.
 	doubt bool
 }
@@ -88,8 +90,34 @@ func (s *session) openThread() {
 			turn["effort"] = effort
 		}
 		s.asked = !s.stopping
-		s.step("turn/start", turn, func(result gjson.Result) { s.turn = result.Get("turn.id").Str })
+		s.step("turn/start", turn, func(result gjson.Result) {
+			s.turn = result.Get("turn.id").Str
+			for _, message := range s.early {
+				s.Steer(message)
+			}
+			s.early = nil
+		})
 	})
+}
+
+func (s *session) Steer(message delegate.Steer) {
+	if s.turn == "" {
+		s.early = append(s.early, message)
+		return
+	}
+	params := object{"threadId": s.thread, "expectedTurnId": s.turn, "input": textInput(message.Text)}
+	s.request("turn/steer", params, func(reply gjson.Result) { message.Ack(!reply.Get("error").Exists()) })
+}
+
+func (s *session) used(item gjson.Result) {
+	step := delegate.Step{Tool: cmp.Or(item.Get("tool").Str, item.Get("type").Str)}
+	if item.Get("status").Str == "completed" {
+		for _, path := range item.Get("changes.#.path").Array() {
+			step.Wrote = append(step.Wrote, path.Str)
+		}
+	}
+	s.toolCalls++
+	s.link.Used(step)
 }
 
 func textInput(text string) []object { return []object{{"type": "text", "text": text}} }
@@ -118,8 +146,9 @@ func (s *session) notice(method string, params gjson.Result) {
 				s.outputChars += int64(utf8.RuneCountInString(s.answer))
 			}
 		case "commandExecution", "fileChange", "mcpToolCall", "dynamicToolCall", "collabAgentToolCall", "webSearch":
-			s.toolCalls++
+			s.used(item)
 		}
+		s.link.Reconnecting(false)
 		s.link.Count(s.toolCalls, s.outputChars)
 	case "thread/tokenUsage/updated":
 		s.Poll()
@@ -127,6 +156,7 @@ func (s *session) notice(method string, params gjson.Result) {
 		s.link.Warn("Codex rerouted the run to " + params.Get("toModel").Str + ", but logs its calls under " + params.Get("fromModel").Str)
 		s.link.Identify("", params.Get("toModel").Str)
 	case "error":
+		s.link.Reconnecting(params.Get("willRetry").Bool())
 		info := params.Get("error.codexErrorInfo")
 		s.doubt = s.doubt || info.Get("responseStreamDisconnected").Exists() && httpStatus(info) == 0
 	case "turn/completed":
@@ -167,6 +197,9 @@ func (s *session) Poll() {
 }
 
 func (s *session) End(exit delegate.Exit) delegate.Outcome {
+	for _, message := range s.early {
+		message.Ack(false)
+	}
 	if !s.asked {
 		return delegate.Outcome{Err: cmp.Or(s.failure, exit.Failure()), Complete: true}
 	}

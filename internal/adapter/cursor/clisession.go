@@ -59,6 +59,8 @@ func (s *cliSession) Receive(line []byte) {
 	case "tool_call":
 		if s.worked = true; event.Get("subtype").Str == "started" {
 			s.toolCalls++
+		} else {
+			s.used(event.Get("tool_call"))
 		}
 	case "result":
 		s.result = event
@@ -66,6 +68,18 @@ func (s *cliSession) Receive(line []byte) {
 		s.link.Done() // the CLI or its workers can outlive the result
 	}
 	s.link.Count(s.toolCalls, s.outputChars)
+}
+
+func (s *cliSession) used(call gjson.Result) {
+	for key, body := range call.Map() {
+		if tool, ok := strings.CutSuffix(key, "ToolCall"); ok {
+			step := delegate.Step{Tool: tool}
+			if (tool == "edit" || tool == "write" || tool == "delete") && body.Get("result.success").Exists() {
+				step.Wrote = []string{body.Get("args.path").Str}
+			}
+			s.link.Used(step)
+		}
+	}
 }
 
 // identify takes from the model's display name only what it says beyond doubt: its speed, Auto, or which Composer.

@@ -80,6 +80,7 @@ function agentOptions(sdk, job) {
       store: new sdk.JsonlLocalAgentStore(store),
       settingSources: project.load ? ["project"] : [], // the user's own could mount drawdown again
       sandboxOptions: { enabled: Boolean(job.sandbox) },
+      onConnectionStateChange: ({ state }) => emit({ type: "connection", reconnecting: state === "reconnecting" }),
     },
   };
 }
@@ -104,6 +105,11 @@ class Meter {
       case "tool-call-started":
         this.toolCalls++;
         break;
+      case "tool-call-completed": {
+        const call = update.toolCall;
+        const wrote = (call.type === "edit" || call.type === "write" || call.type === "delete") && call.result?.status === "success";
+        return emit({ type: "tool", name: call.type, wrote: wrote ? call.args.path : undefined });
+      }
       case "text-delta":
         this.outputChars += update.text.length;
         break;
@@ -123,8 +129,17 @@ class Meter {
   }
 }
 
-/** @param {typeof SDK} sdk @param {Job} job @param {{run?: SDK.Run, sent: boolean}} live @returns {Promise<void>} */
-async function work(sdk, job, live) {
+/** Passes each further line of input into the run. @param {SDK.Run} run @param {AsyncIterable<string>} lines */
+async function steer(run, lines) {
+  for await (const line of lines) {
+    const { id, text } = JSON.parse(line);
+    const answer = (/** @type {boolean} */ delivered) => emit({ type: "steered", id, delivered });
+    Promise.resolve(run.steer?.(text)).then((outcome) => answer(outcome === "complete_delivered"), () => answer(false));
+  }
+}
+
+/** @param {typeof SDK} sdk @param {Job} job @param {AsyncIterable<string>} lines @param {{run?: SDK.Run}} live @returns {Promise<void>} */
+async function work(sdk, job, lines, live) {
   const refused = refuseModel(job);
   if (refused) throw new Error(refused);
   const options = agentOptions(sdk, job);
@@ -135,8 +150,8 @@ async function work(sdk, job, live) {
   const meter = new Meter(job);
   const prompt = job.options.project.instructions + job.prompt;
   // force: the store of a run that was killed still calls it active.
-  live.run = await agent.send(prompt, { local: { force: Boolean(job.conversation) }, onDelta: ({ update }) => meter.see(update) });
-  live.sent = true;
+  live.run = await agent.send(prompt, { local: { force: Boolean(job.conversation) }, onDelta: ({ update }) => void meter.see(update) });
+  void steer(live.run, lines);
   const result = await live.run.wait();
   const ok = result.status === "finished";
   const error = ok ? undefined : failure(result.error ?? { message: `its run ended as ${result.status}` });
@@ -154,13 +169,13 @@ async function work(sdk, job, live) {
 /** @param {string} folder */
 async function run(folder) {
   const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
-  /** @type {{run?: SDK.Run, sent: boolean}} */
-  const live = { sent: false };
+  /** @type {{run?: SDK.Run}} */
+  const live = {};
   process.on("SIGINT", () => (live.run ? void live.run.cancel().catch(() => {}) : process.exit(130)));
   try {
-    await work(loadSDK(folder), JSON.parse((await lines.next()).value), live);
+    await work(loadSDK(folder), JSON.parse((await lines.next()).value), lines, live);
   } catch (error) {
-    if (live.run?.status !== "finished") emit({ type: "result", ok: false, error: failure(/** @type {Error} */ (error)), complete: !live.sent });
+    if (live.run?.status !== "finished") emit({ type: "result", ok: false, error: failure(/** @type {Error} */ (error)), complete: !live.run });
   }
 }
 

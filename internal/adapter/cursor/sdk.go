@@ -42,7 +42,7 @@ func (s SDK) storeDir() string { return filepath.Join(s.StateDir, "cursor-store"
 func (SDK) Capabilities() []delegate.Capability {
 	return []delegate.Capability{
 		delegate.CanReadOnly, delegate.CanResume, delegate.CanSandbox, delegate.CanUnrestrict,
-		delegate.CanLimitCost, delegate.CanAllowTool, delegate.CanIgnore,
+		delegate.CanLimitCost, delegate.CanAllowTool, delegate.CanIgnore, delegate.CanSteer,
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tidwall/gjson"
+
 	"drawdown/delegate"
 	"drawdown/internal/adapter"
 	"drawdown/internal/jsonline"
@@ -26,7 +28,7 @@ func (p Provider) Capabilities() []delegate.Capability {
 	if p.Can != nil {
 		return p.Can
 	}
-	return []delegate.Capability{delegate.CanReadOnly, delegate.CanResume, delegate.CanLimitCost}
+	return []delegate.Capability{delegate.CanReadOnly, delegate.CanResume, delegate.CanLimitCost, delegate.CanSteer}
 }
 
 // Prepare finds the command.
@@ -86,6 +88,8 @@ type session struct {
 	result   *resultEvent
 	usages   int
 	unusable bool
+	// steers holds each message that awaits the program's word, by its id.
+	steers []func(delivered bool)
 }
 
 func (s *session) Command() delegate.Command { return s.command }
@@ -103,6 +107,12 @@ func (s *session) Receive(line []byte) {
 		s.link.Identify(event.Get("conversation").Str, event.Get("model").Str)
 	case "progress":
 		s.link.Count(event.Get("tool_calls").Int(), event.Get("output_chars").Int())
+	case "tool":
+		s.link.Used(delegate.Step{Tool: event.Get("name").Str, Wrote: []string{event.Get("wrote").Str}})
+	case "connection":
+		s.link.Reconnecting(event.Get("reconnecting").Bool())
+	case "steered":
+		s.acknowledge(event.Get("id"), event.Get("delivered").Bool())
 	case "usage":
 		s.usages++
 		if err := s.charge(line); err != nil {
@@ -117,6 +127,18 @@ func (s *session) Receive(line []byte) {
 		}
 		s.result = &result
 		s.link.Done()
+	}
+}
+
+func (s *session) Steer(message delegate.Steer) {
+	s.link.SendJSON(map[string]any{"type": "steer", "id": len(s.steers), "text": message.Text})
+	s.steers = append(s.steers, message.Ack)
+}
+
+func (s *session) acknowledge(id gjson.Result, delivered bool) {
+	if i := id.Int(); id.Exists() && i >= 0 && i < int64(len(s.steers)) && s.steers[i] != nil {
+		s.steers[i](delivered)
+		s.steers[i] = nil
 	}
 }
 

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"drawdown/internal/app"
+	"drawdown/internal/budget"
+	"drawdown/internal/report"
+	"drawdown/internal/tabular"
+	"drawdown/internal/words"
+	"drawdown/projection"
+)
+
+type exportOptions struct {
+	output
+	chosen    selection
+	partition bool
+}
+
+func newExport(e *env) *cobra.Command {
+	var o exportOptions
+	cmd := &cobra.Command{
+		Use:   "export",
+		Short: "Write every current charge as CSV, JSONL, Parquet or FOCUS",
+		Long:  "Write every current charge. An unknown amount is an empty cell or null, never 0.",
+		Example: `  drawdown export --period 2026-11 -o november.csv
+  drawdown export --format parquet --partition -o warehouse/charges`,
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runExport(cmd.Context(), e, o) },
+	}
+	o.chosen.register(cmd, "all")
+	o.register(cmd, "csv", "jsonl", "parquet", "focus")
+	cmd.Flags().BoolVar(&o.partition, "partition", false, "write Parquet into a folder, with a file for each month")
+	return cmd
+}
+
+func runExport(ctx context.Context, e *env, o exportOptions) error {
+	if o.partition {
+		o.format = cmp.Or(o.format, "parquet")
+	}
+	a, err := e.app()
+	if err = cmp.Or(err, o.choose(e.json)); err != nil {
+		return err
+	}
+	req, err := o.chosen.request(a)
+	switch period := req.When.Period; {
+	case err != nil:
+		return err
+	case o.format == "parquet" && o.path == "":
+		return errors.New("name the place for Parquet with -o")
+	case o.partition && (o.format != "parquet" || !req.When.Fixed || period != projection.Period{} && !period.Equal(projection.Month(period.From))):
+		return errors.New("--partition writes whole months of Parquet, so it takes only --period all or YYYY-MM")
+	}
+	r, err := a.ReadFresh(ctx)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	extract, err := r.Extract(ctx, req)
+	if err == nil {
+		err = writeExport(ctx, e, o, r, extract)
+	}
+	if totals := extract.Totals; err == nil && totals.Floor {
+		e.remark("Cost is %s, so a sum of this export is a floor; `drawdown status` says why.", words.Coverage(totals))
+	}
+	if totals := extract.Totals; err == nil && o.format == "focus" && (totals.Floor || totals.BilledFloor) {
+		e.remark("FOCUS allows no empty cost, so rows whose drawn or billed amount is unknown do not conform. They are empty rather than 0.")
+	}
+	return err
+}
+
+func writeExport(ctx context.Context, e *env, o exportOptions, r *app.Reading, extract budget.Extract) error {
+	switch path := e.options.Environ.Expand(o.path); {
+	case o.partition:
+		return r.ExportParquetMonths(ctx, extract.Selection, path)
+	case o.format == "parquet":
+		return r.ExportParquet(ctx, extract.Selection, path)
+	}
+	return o.write(e, func(w io.Writer, _ report.Style) error {
+		sink := tabular.NewCSV(w)
+		switch o.format {
+		case "jsonl":
+			sink = tabular.NewJSON(w, false)
+		case "focus":
+			sink = report.Focus(sink, r.Now.Location(), extract.Fees)
+		}
+		return r.ExportRows(ctx, extract, sink)
+	})
+}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"drawdown/internal/atomicfile"
+	"drawdown/internal/report"
+	"drawdown/internal/words"
+)
+
+// output is the flags that say where data goes, and in which format.
+type output struct {
+	path, format string
+	// formats has the default first.
+	formats []string
+}
+
+func (o *output) register(cmd *cobra.Command, formats ...string) {
+	o.formats = formats
+	cmd.Flags().StringVarP(&o.path, "output", "o", "", "write to this `file`, which is replaced only once complete")
+	cmd.Flags().StringVar(&o.format, "format", "", words.List(formats, "or")+" (default: by the file's extension, else "+formats[0]+")")
+}
+
+var extensions = map[string]string{"txt": "text", "markdown": "md", "htm": "html", "ndjson": "jsonl"}
+
+// choose settles the format. --json stands for whichever of the formats is JSON.
+func (o *output) choose(json bool) error {
+	if o.path == "-" {
+		o.path = ""
+	}
+	asked, source := o.format, "--format"
+	switch extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(o.path), ".")); {
+	case asked != "":
+	case json:
+		asked = o.formats[slices.IndexFunc(o.formats, func(f string) bool { return strings.HasPrefix(f, "json") })]
+	case extension != "":
+		asked, source = extension, "the extension of "+o.path
+	default:
+		asked = o.formats[0]
+	}
+	if o.format = cmp.Or(extensions[asked], asked); !slices.Contains(o.formats, o.format) {
+		return fmt.Errorf("%s is %.40q, which is not a format here: use --format with %s", source, asked, words.List(o.formats, "or"))
+	}
+	return nil
+}
+
+func (o *output) write(e *env, fill func(w io.Writer, style report.Style) error) error {
+	if o.path == "" {
+		return fill(e.stdout, e.style(e.stdout))
+	}
+	err := atomicfile.WriteWith(e.options.Environ.Expand(o.path), 0o644, func(w io.Writer) error { return fill(w, report.Style{}) })
+	if err == nil {
+		e.remark("Wrote %s", o.path)
+	}
+	return err
+}

@@ -1,0 +1,62 @@
+package app
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"drawdown/internal/atomicfile"
+	"drawdown/internal/budget"
+	"drawdown/internal/tabular"
+	"drawdown/projection"
+)
+
+// ExportRows writes each charge of an extract.
+func (r *Reading) ExportRows(ctx context.Context, x budget.Extract, out tabular.Sink) error {
+	if err := r.view.Charges(ctx, x.Selection, out); err != nil {
+		return err
+	}
+	return out.End()
+}
+
+// ExportParquet writes them to one file.
+func (r *Reading) ExportParquet(ctx context.Context, s budget.Selection, path string) error {
+	path, err := filepath.Abs(path) // DuckDB would take some relative paths for addresses
+	if err != nil {
+		return err
+	}
+	return atomicfile.Replace(path, 0o644, func(temp *os.File) error { return r.view.ChargesToParquet(ctx, s, temp.Name()) })
+}
+
+// ExportParquetMonths writes a file for each month that has charges, as dir/month=YYYY-MM/charges.parquet.
+func (r *Reading) ExportParquetMonths(ctx context.Context, s budget.Selection, dir string) error {
+	months, err := r.Sums.Presence(ctx, s, budget.ByMonth)
+	if err != nil {
+		return err
+	}
+	for _, month := range months {
+		if month.Charges == 0 {
+			continue
+		}
+		part, folder := s, filepath.Join(dir, "month="+month.Keys[0])
+		part.Scopes = append([]budget.Scope(nil), s.Scopes...)
+		for i := range part.Scopes {
+			part.Scopes[i].Period = projection.Month(month.First)
+		}
+		if err := os.MkdirAll(folder, 0o755); err != nil {
+			return err
+		}
+		if err := r.ExportParquet(ctx, part, filepath.Join(folder, "charges.parquet")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Ask runs a read-only query. The reading is of no further use afterwards.
+func (r *Reading) Ask(ctx context.Context, query string, out tabular.Sink) error {
+	if err := r.view.Ask(ctx, query, out); err != nil {
+		return err
+	}
+	return out.End()
+}

@@ -1,0 +1,95 @@
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"time"
+
+	"drawdown/delegate"
+)
+
+// maxSteps bounds a journal. The counters go on past it.
+const maxSteps = 100_000
+
+// Journal is the runner's side of a run's files.
+type Journal struct {
+	store   Store
+	id      string
+	steps   int
+	shown   delegate.Progress
+	shownAt time.Time
+}
+
+// Begin makes a run's folder.
+func (s Store) Begin(spec Spec) (*Journal, error) {
+	if err := os.MkdirAll(s.path(spec.ID, controlDir), 0o700); err != nil {
+		return nil, err
+	}
+	return &Journal{store: s, id: spec.ID}, writeJSON(s.path(spec.ID, specFile), spec)
+}
+
+// Progress saves the counters when they change, and now and then when they do not. A run does not fail for them.
+func (j *Journal) Progress(p delegate.Progress) {
+	same := p.ToolCalls == j.shown.ToolCalls && p.OutputChars == j.shown.OutputChars && p.Tokens == j.shown.Tokens &&
+		p.Reconnecting == j.shown.Reconnecting && p.Conversation == j.shown.Conversation
+	if !same || time.Since(j.shownAt) > 5*time.Second {
+		j.shown, j.shownAt = p, time.Now()
+		_ = writeJSON(j.store.path(j.id, progressFile), p)
+	}
+}
+
+// Step adds a tool call.
+func (j *Journal) Step(step delegate.Step) {
+	if j.steps++; j.steps > maxSteps {
+		return
+	}
+	if file, err := os.OpenFile(j.store.path(j.id, stepsFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+		_, _ = json.NewEncoder(file).Encode(step), file.Close()
+	}
+}
+
+// End saves the result. Call it while the run's lock is held.
+func (j *Journal) End(result delegate.Result) error {
+	return writeJSON(j.store.path(j.id, resultFile), result)
+}
+
+// Listen passes on what other processes ask of the run, until ctx ends.
+func (j *Journal) Listen(ctx context.Context, stop func(), steering chan<- delegate.Steer) {
+	taken := map[string]bool{}
+	for sleep(ctx) {
+		requests, _ := os.ReadDir(j.store.path(j.id, controlDir))
+		for _, request := range requests {
+			switch name := request.Name(); {
+			case name == stopFile:
+				stop()
+			case isSteer(name) && !taken[name]:
+				taken[name] = true
+				j.passOn(ctx, name, steering)
+			}
+		}
+	}
+}
+
+func (j *Journal) passOn(ctx context.Context, name string, steering chan<- delegate.Steer) {
+	path := j.store.path(j.id, controlDir, name)
+	steer := delegate.Steer{Ack: func(delivered bool) { _ = writeJSON(path+ackSuffix, delivered) }}
+	if readJSON(path, &steer.Text) != nil {
+		return
+	}
+	select {
+	case steering <- steer:
+		_ = os.Remove(path) // it is part of a prompt, and those are not kept
+	case <-ctx.Done():
+	}
+}
+
+// sleep reports whether ctx is still live after a short while.
+func sleep(ctx context.Context) bool {
+	select {
+	case <-time.After(poll):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

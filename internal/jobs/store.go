@@ -1,0 +1,112 @@
+// Package jobs lets any process follow and control a run, through files that are private to the user.
+// There is no daemon. A run is alive while its runner holds its lock, and no pid is ever stored.
+package jobs
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"drawdown/delegate"
+	"drawdown/ledger"
+)
+
+const (
+	// Retention is how long a run's files, and its idempotency key, are kept.
+	Retention = 30 * 24 * time.Hour
+	poll      = 100 * time.Millisecond
+)
+
+// The files of one run.
+const (
+	specFile     = "spec.json"
+	progressFile = "progress.json"
+	stepsFile    = "steps.jsonl"
+	resultFile   = "result.json"
+	controlDir   = "control"
+	stopFile     = "stop"
+)
+
+// Store is the folder that holds a folder for each run started here.
+type Store struct {
+	Dir string
+	// Alive reports whether a run's lock is held.
+	Alive func(id string) bool
+}
+
+// Spec is what a run was started with. It has no prompt.
+type Spec struct {
+	ID       string
+	At       time.Time
+	Provider string
+	// Request has the settings that a reply inherits.
+	Request      delegate.Request
+	Conversation string
+	CanSteer     bool
+}
+
+// Run is a run as its files show it.
+type Run struct {
+	Spec
+	Status   ledger.Status
+	Progress delegate.Progress
+	// Result is nil unless the run came to an end of its own.
+	Result *delegate.Result
+}
+
+// runID cannot be a path.
+var runID = regexp.MustCompile(`^run_[A-Za-z0-9]{1,64}$`)
+
+func (s Store) path(id string, names ...string) string {
+	return filepath.Join(append([]string{s.Dir, id}, names...)...)
+}
+
+// Look reads a run's state.
+func (s Store) Look(id string) (Run, error) {
+	var run Run
+	if !runID.MatchString(id) || readJSON(s.path(id, specFile), &run.Spec) != nil {
+		return run, delegate.Errorf(delegate.CodeNoSuchRun, "there is no run %.80q here: runs are kept for 30 days, where they were started", id)
+	}
+	_ = readJSON(s.path(id, progressFile), &run.Progress) // there is none at first
+	// The lock is looked at first, since a runner writes its result before it lets go.
+	if s.Alive(id) {
+		run.Status, run.Progress.Elapsed = ledger.Running, time.Since(run.At)
+	} else if run.Status = ledger.Lost; readJSON(s.path(id, resultFile), &run.Result) == nil && run.Result != nil {
+		run.Status = run.Result.Status
+	}
+	return run, nil
+}
+
+// Prune removes what has not changed for longer than Retention.
+func (s Store) Prune() {
+	entries, _ := os.ReadDir(s.Dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > Retention {
+			_ = os.RemoveAll(filepath.Join(s.Dir, entry.Name())) // the next run tries again
+		}
+	}
+}
+
+func readJSON(path string, into any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
+// writeJSON replaces a file whole. It does not sync: the ledger is what must survive a crash.
+func writeJSON(path string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	temp := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%s.%d", filepath.Base(path), os.Getpid()))
+	if err := os.WriteFile(temp, data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(temp, path)
+}

@@ -1,0 +1,129 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"drawdown/internal/budget"
+	"drawdown/internal/tabular"
+	"drawdown/projection"
+)
+
+// focusRow is one row of a FinOps FOCUS file. An empty value is null.
+type focusRow struct {
+	category, frequency, description string
+	period                           projection.Period
+	list, billed, quantity, unit     string
+	// charge has the export's own columns, by name.
+	charge map[string]string
+}
+
+var vendors = map[string]string{"cursor": "Cursor", "claude": "Anthropic", "codex": "OpenAI"}
+
+func (r focusRow) vendor() string { return cmp.Or(vendors[r.charge["service"]], r.charge["service"]) }
+
+func utc(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+func own(name string) func(focusRow) string { return func(r focusRow) string { return r.charge[name] } }
+
+func fixed(value string) func(focusRow) string { return func(focusRow) string { return value } }
+
+var focusColumns = []struct {
+	name  string
+	value func(focusRow) string
+}{
+	{"BilledCost", func(r focusRow) string { return r.billed }},
+	{"BillingAccountId", own("service")},
+	{"BillingAccountName", focusRow.vendor},
+	{"BillingCurrency", fixed("USD")},
+	{"BillingPeriodStart", func(r focusRow) string { return utc(projection.Month(r.period.From).From) }},
+	{"BillingPeriodEnd", func(r focusRow) string { return utc(projection.Month(r.period.From).To) }},
+	{"ChargeCategory", func(r focusRow) string { return r.category }},
+	{"ChargeClass", fixed("")},
+	{"ChargeDescription", func(r focusRow) string { return r.description }},
+	{"ChargeFrequency", func(r focusRow) string { return r.frequency }},
+	{"ChargePeriodStart", func(r focusRow) string { return utc(r.period.From) }},
+	{"ChargePeriodEnd", func(r focusRow) string { return utc(r.period.To) }},
+	{"ConsumedQuantity", own("total_tokens")},
+	{"ConsumedUnit", func(r focusRow) string { return map[string]string{"Usage": r.unit}[r.category] }},
+	{"ContractedCost", func(r focusRow) string { return r.list }},
+	{"EffectiveCost", func(r focusRow) string { return r.billed }},
+	{"InvoiceIssuerName", focusRow.vendor},
+	{"ListCost", func(r focusRow) string { return r.list }},
+	{"PricingQuantity", func(r focusRow) string { return r.quantity }},
+	{"PricingUnit", func(r focusRow) string { return r.unit }},
+	{"ProviderName", focusRow.vendor},
+	{"PublisherName", focusRow.vendor},
+	{"ServiceCategory", fixed("AI and Machine Learning")},
+	{"ServiceName", own("service")},
+	{"SubAccountId", own("user")},
+	{"SubAccountName", own("user")},
+	{"Tags", own("tags")},
+	{"x_Id", own("id")},
+	{"x_Basis", own("basis")},
+	{"x_Model", own("model")},
+	{"x_Project", own("project")},
+	{"x_Agent", own("agent")},
+	{"x_Run", own("run")},
+}
+
+type focusSink struct {
+	out     tabular.Sink
+	zone    *time.Location
+	fees    []budget.Fee
+	columns []tabular.Column
+}
+
+// Focus turns exported charges into FOCUS rows, and adds a purchase row for each fee.
+func Focus(out tabular.Sink, zone *time.Location, fees []budget.Fee) tabular.Sink {
+	return &focusSink{out: out, zone: zone, fees: fees}
+}
+
+func (s *focusSink) Begin(columns []tabular.Column) {
+	s.columns = columns
+	var focus []tabular.Column
+	for _, column := range focusColumns {
+		focus = append(focus, tabular.Column{Name: column.name})
+	}
+	s.out.Begin(focus)
+}
+
+func (s *focusSink) Row(values []*string) error {
+	charge := make(map[string]string, len(values))
+	for i, value := range values {
+		if value != nil {
+			charge[s.columns[i].Name] = *value
+		}
+	}
+	at, err := time.Parse(time.RFC3339, charge["at"])
+	at = at.Truncate(time.Second).In(s.zone)
+	return cmp.Or(err, s.write(focusRow{
+		category: "Usage", frequency: "Usage-Based", description: cmp.Or(charge["model"], "Usage"), period: projection.Period{From: at, To: at.Add(time.Second)},
+		list: charge["drawn"], billed: charge["billed"], quantity: charge["total_tokens"], unit: "Tokens", charge: charge,
+	}))
+}
+
+func (s *focusSink) write(row focusRow) error {
+	values := make([]*string, len(focusColumns))
+	for i, column := range focusColumns {
+		if value := column.value(row); value != "" {
+			values[i] = &value
+		}
+	}
+	return s.out.Row(values)
+}
+
+func (s *focusSink) End() error {
+	for _, fee := range s.fees {
+		err := s.write(focusRow{
+			category: "Purchase", frequency: "Recurring", description: "The fee of pool " + fee.Pool, period: fee.Cycle,
+			list: fee.Amount.String(), billed: fee.Amount.String(), quantity: fmt.Sprint(fee.Seats), unit: "Seats",
+			charge: map[string]string{"service": cmp.Or(fee.Service, fee.Pool)},
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return s.out.End()
+}

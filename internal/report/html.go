@@ -1,0 +1,100 @@
+package report
+
+import (
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"math"
+	"strings"
+
+	"drawdown/internal/words"
+	"drawdown/ledger/statement"
+	"drawdown/pricing"
+)
+
+//go:embed month.html
+var monthHTML string
+
+// The plot area of the daily chart, in the units of its viewBox.
+const plotLeft, plotTop, plotWidth, plotHeight = 56.0, 14.0, 660.0, 160.0
+
+type dayChart struct {
+	Bars  []dayBar
+	Ticks []tick
+}
+
+type dayBar struct {
+	// Y is the top of the whole bar, and Reported the height of its lower part.
+	X, Y, Width, Height, Reported, ReportedY, Middle float64
+	Day                                              int
+	Title                                            string
+	Floor                                            bool
+}
+
+type tick struct {
+	Y     float64
+	Label string
+}
+
+// gauge is one cycle of a pool with a ceiling. Its parts are percentages of the width.
+type gauge struct {
+	Label, Figures             string
+	Reported, Drawn, Projected float64
+	Over                       bool
+}
+
+func (d document) html(w io.Writer, m statement.Month) error {
+	page, err := template.New("").Funcs(template.FuncMap{
+		"label": func(text string) string { return words.Line(strings.TrimPrefix(text, ">")) },
+		"right": func(t Table, column int) bool { return strings.HasPrefix(t.Headings[column], ">") },
+		"line":  words.Line,
+		"n":     func(value float64) string { return fmt.Sprintf("%.1f", value) },
+	}).Parse(monthHTML)
+	if err != nil {
+		return err
+	}
+	return page.Execute(w, map[string]any{"Doc": d, "Chart": chartOf(m), "Gauges": gaugesOf(m), "Pools": poolsTitle, "Days": daysTitle})
+}
+
+func chartOf(m statement.Month) (chart dayChart) {
+	most := float64(pricing.Cent)
+	for _, day := range m.Days {
+		if day.Drawn != nil {
+			most = max(most, float64(*day.Drawn))
+		}
+	}
+	step := float64(words.RoundStep(pricing.Money(most / 4)))
+	top := math.Ceil(most/step) * step
+	for value := 0.0; value <= top; value += step {
+		chart.Ticks = append(chart.Ticks, tick{plotTop + plotHeight*(1-value/top), words.Whole(pricing.Money(value))})
+	}
+	slot := plotWidth / float64(len(m.Period.Days()))
+	for i, day := range m.Days {
+		bar := dayBar{X: plotLeft + slot*(float64(i)+0.12), Width: slot * 0.76, Day: day.From.Day(), Floor: day.Floor, Title: words.Day(day.From) + ": " + words.Drawn(day.Usage)}
+		if day.Drawn != nil {
+			bar.Height, bar.Reported = plotHeight*float64(*day.Drawn)/top, plotHeight*float64(*day.Drawn-day.Estimated)/top
+		}
+		bar.Y, bar.ReportedY, bar.Middle = plotTop+plotHeight-bar.Height, plotTop+plotHeight-bar.Reported, bar.X+bar.Width/2
+		chart.Bars = append(chart.Bars, bar)
+	}
+	return chart
+}
+
+func gaugesOf(m statement.Month) (gauges []gauge) {
+	for _, p := range m.Cycles {
+		if p.UsedPercent == nil {
+			continue
+		}
+		share := func(amount pricing.Money) float64 { return min(amount.PercentOf(*p.Included), 100) }
+		g := gauge{
+			Label: words.Line(p.Name) + ", " + words.Day(p.From) + " – " + words.Day(p.Last()), Figures: words.Used(p) + " of " + words.Whole(*p.Included),
+			Reported: share(*p.Drawn - p.Estimated), Drawn: share(*p.Drawn), Over: *p.Remaining <= 0,
+		}
+		if p.Projection != nil {
+			g.Projected, g.Over = share(p.Projection.Drawn), g.Over || p.Projection.ExhaustedAt != nil
+		}
+		gauges = append(gauges, g)
+	}
+	return gauges
+}

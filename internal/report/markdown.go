@@ -1,0 +1,66 @@
+package report
+
+import (
+	"io"
+	"regexp"
+	"strings"
+
+	"drawdown/internal/words"
+)
+
+// markup is what would start a link, a tag, emphasis, maths, a mention or another cell.
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~$@#]|://|(?i:www\\.)")
+
+// markdownText keeps anyone's text as text, on one line.
+func markdownText(text string) string {
+	return markup.ReplaceAllStringFunc(words.Line(text), func(found string) string {
+		if len(found) == len("www.") {
+			return found[:3] + `\.`
+		}
+		return `\` + found
+	})
+}
+
+func (p *page) markdownTable(t Table) {
+	row := func(cells []string, escape func(string) string) {
+		line := "|"
+		for _, cell := range cells {
+			line += " " + escape(cell) + " |"
+		}
+		p.line(line)
+	}
+	row(t.Headings, func(text string) string { return markdownText(strings.TrimPrefix(text, ">")) })
+	row(t.Headings, func(text string) string {
+		if _, right := heading(text); right {
+			return "---:"
+		}
+		return "---"
+	})
+	for _, cells := range t.Rows {
+		row(cells, markdownText)
+	}
+	p.line("")
+}
+
+// listStart is what would make a paragraph a list.
+var listStart = regexp.MustCompile(`^\s*(\d*)([-+.)])`)
+
+func (d document) markdown(w io.Writer) error {
+	p := new(page)
+	p.line("# " + d.Title + "\n\n" + d.Subtitle + "\n")
+	summary := Table{Headings: []string{"Summary", ">", ""}}
+	for _, f := range d.Summary {
+		summary.Add(f.Label, f.Value, f.Note)
+	}
+	p.markdownTable(summary)
+	for _, s := range d.Sections {
+		p.line("## " + markdownText(s.Title) + "\n")
+		if len(s.Table.Rows) > 0 {
+			p.markdownTable(s.Table)
+		}
+		for _, note := range s.Notes {
+			p.line(strings.TrimSpace(listStart.ReplaceAllString(markdownText(note), `$1\$2`)) + "\n")
+		}
+	}
+	return p.writeTo(w)
+}

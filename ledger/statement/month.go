@@ -1,0 +1,42 @@
+package statement
+
+import (
+	"time"
+
+	"drawdown/pricing"
+	"drawdown/projection"
+)
+
+// Month is the report on one calendar month.
+type Month struct {
+	AsOf time.Time `json:"as_of"`
+	// Month is written YYYY-MM.
+	Month string `json:"month"`
+	projection.Period
+	// Partial means that the month is not over.
+	Partial         bool  `json:"partial"`
+	UnreadableLines int   `json:"unreadable_lines"`
+	Totals          Usage `json:"totals"`
+	// Fees is each pool's fee times its seats; nil when no pool has one.
+	Fees *pricing.Money `json:"fees"`
+	// ValueForFee is what was drawn on pools with a fee, for each dollar of Fees.
+	ValueForFee *float64 `json:"value_for_fee"`
+	Change      Change   `json:"change"`
+	// Pools holds each pool over the month, and Cycles each of their cycles that touch it.
+	Pools      []Pool      `json:"pools"`
+	Cycles     []Pool      `json:"cycles"`
+	Days       []Day       `json:"days"`
+	Breakdowns []Breakdown `json:"breakdowns"`
+	// DearestRuns gives each run's whole cost, also where it crosses the month's edge.
+	DearestRuns          []Run   `json:"dearest_runs"`
+	DearestConversations []Group `json:"dearest_conversations"`
+	// Failed is the runs that failed, timed out, were cancelled or are lost.
+	Failed   Usage     `json:"failed_runs"`
+	Warnings []Warning `json:"warnings"`
+}
+
+// Breakdown splits the month's total by one key. Its groups add up to that total.
+type Breakdown struct {
+	By     string  `json:"by"`
+	Groups []Group `json:"groups"`
+}

@@ -1,0 +1,100 @@
+package tui
+
+import (
+	"strings"
+	"time"
+
+	"drawdown/internal/budget"
+	"drawdown/internal/words"
+	"drawdown/pricing"
+)
+
+// burnUpPanel is the selected pool's cycle. Without a pane beside it, it also says where the projection ends.
+func burnUpPanel(m *model, width, height int, alone bool) []string {
+	t, p := m.theme, m.board.Pool
+	var lines []string
+	legend := []string{t.mood(p)("━━") + t.dim(" drawn")}
+	if p.Projection != nil {
+		legend = append(legend, t.mood(p)("╌╌")+t.dim(" projection (linear)"))
+		if alone {
+			lines = append(lines, joinFitting(t.dim("; "), width-4, t.dim("Projected ")+words.AtLeast(&p.Projection.Drawn, p.Usage), t.dim(words.TrackRecord(p))))
+		}
+	}
+	if m.board.LastCycle != nil {
+		legend = append(legend, t.dim("⠒⠒ last cycle"))
+	}
+	if p.Included != nil {
+		legend = append(legend, t.bad("──")+t.dim(" ceiling"))
+	}
+	lines = append(lines, burnUp(t, m.board, width-4, height-2-len(lines))...)
+	return panel{t.bold(words.Line(p.Name)), t.dim(words.Period(p.Period)), joinFitting("  ", width-8, legend...)}.draw(t, width, height, lines)
+}
+
+func burnUp(t theme, board budget.Board, width, height int) []string {
+	p, c := board.Pool, newCanvas(width-axisWidth, height-2)
+	most := highest(board)
+	scale := newAxis(most+most/pricing.Money(2*c.height), c.height)
+	up := func(amount pricing.Money) float64 { return scale.share(amount) + 0.5/float64(c.height) } // ticks are in mid-row
+	along := func(at time.Time) float64 { return min(float64(at.Sub(p.From))/float64(p.Length()), 1) }
+
+	var ceiling int
+	if p.Included != nil {
+		ceiling = clamp(int((1-up(*p.Included))*float64(c.height)), 0, c.height-1)
+		c.layer(t.bad)
+		c.text(0, ceiling, strings.Repeat("─", c.width))
+		c.text(1, ceiling, " "+words.Whole(*p.Included)+" included ")
+	}
+	last := []point{{0, up(0)}}
+	for i, amount := range board.LastCycle {
+		last = append(last, point{float64(i+1) / float64(len(board.LastCycle)), up(amount)})
+	}
+	c.layer(t.dim)
+	c.line(dotted, last...)
+
+	drawn, known := []point{{0, up(0)}}, board.AsOf
+	if p.Projection != nil {
+		known = p.Projection.AsOf
+	}
+	for _, day := range board.Days {
+		if !day.From.After(known) {
+			drawn = append(drawn, point{min(along(day.To), along(known)), up(day.Cumulative)})
+		}
+	}
+	c.layer(t.mood(p))
+	if p.Drawn != nil {
+		c.line(solid, drawn...)
+	}
+	if p.Projection != nil {
+		c.line(dashed, drawn[len(drawn)-1], point{1, up(p.Projection.Drawn)})
+		if out := p.Projection.ExhaustedAt; out != nil {
+			x, _ := c.dotAt(point{along(*out), 0})
+			c.layer(t.bad)
+			c.text(x/2, ceiling, "●")
+		}
+	}
+
+	labels := map[int]string{}
+	for i, day := range p.Days() {
+		if x, _ := c.dotAt(point{along(day.From), 0}); i%7 == 0 {
+			labels[x/2] = words.Day(day.From)
+		}
+	}
+	return scale.frame(t, c, labels)
+}
+
+// highest is the top of the chart. An early projection can be wild, so it may leave the chart rather than flatten it.
+func highest(board budget.Board) (most pricing.Money) {
+	p := board.Pool
+	for _, amount := range []*pricing.Money{p.Included, p.Drawn} {
+		if amount != nil {
+			most = max(most, *amount)
+		}
+	}
+	if n := len(board.LastCycle); n > 0 {
+		most = max(most, board.LastCycle[n-1])
+	}
+	if p.Projection != nil {
+		most = max(most, min(p.Projection.Drawn, 3*most))
+	}
+	return most
+}

@@ -1,0 +1,87 @@
+package tui
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"drawdown/internal/words"
+	"drawdown/ledger/statement"
+)
+
+type coverageTab struct{ top int }
+
+func (*coverageTab) title() string { return "Coverage" }
+
+func (c *coverageTab) actions(*model) []action {
+	return moves("scroll", 10, func(by int) tea.Cmd {
+		c.top += by
+		return nil
+	})
+}
+
+func (c *coverageTab) view(m *model, width, height int) []string {
+	t := m.theme
+	var lines []string
+	for _, warning := range m.board.Warnings {
+		lines = append(lines, doubt(t, t.warn("!"), warning.Message, warning.Fix, width-4)...)
+	}
+	for _, p := range m.board.Pools {
+		lines = slices.Concat(lines, poolCoverage(m, p, width-4), []string{""})
+	}
+	lines = lines[:len(lines)-1]
+	c.top = clamp(c.top, 0, len(lines)-height+2)
+	frame := panel{title: t.bold("How sure the figures are"), footer: t.dim("█ reported  ▓ estimated  ░ unknown")}
+	if len(lines) > height-2 {
+		frame.aside = t.dim(fmt.Sprintf("lines %d–%d of %d", c.top+1, c.top+height-2, len(lines)))
+	}
+	return frame.draw(t, width, height, lines[c.top:])
+}
+
+func poolCoverage(m *model, p statement.Pool, width int) []string {
+	const cells = 24
+	t, c := m.theme, p.Coverage
+	// A part that exists gets a cell, however small it is.
+	share := func(n int64) int { return int(math.Ceil(float64(n*(cells-2)) / float64(max(c.Total, 1)))) }
+	unknown, estimated := share(c.Unknown), share(c.Estimated)
+	reported := cells - unknown - estimated
+	if c.Reported == 0 && c.Estimated > 0 {
+		reported, estimated = 0, cells-unknown
+	} else if c.Reported == 0 {
+		reported, unknown = 0, cells*int(min(c.Unknown, 1))
+	}
+	lines := []string{
+		t.bold(words.Line(p.Name)),
+		"  " + fit(t.good(strings.Repeat("█", reported))+t.accent(strings.Repeat("▓", estimated))+t.warn(strings.Repeat("░", unknown)), cells) +
+			fmt.Sprintf("  %s reported · %s estimated · %s unknown", words.Count(c.Reported), words.Count(c.Estimated), words.Count(c.Unknown)),
+	}
+	for _, source := range p.Sources {
+		lines = append(lines, "  "+t.dim(words.Source(source, m.board.AsOf)))
+	}
+	for _, warning := range p.Warnings {
+		lines = append(lines, doubt(t, t.warn("!"), warning.Message, warning.Fix, width)...)
+	}
+	for _, u := range p.Unpriced {
+		lines = append(lines, doubt(t, t.warn("?"), words.Unpriced(u), u.Fix, width)...)
+	}
+	if p.Estimated > 0 {
+		lines = append(lines, doubt(t, t.accent("~"), words.Dollars(p.Estimated)+" is estimated from tokens at list prices, as no source gave dollars.",
+			"`drawdown prices MODEL` shows the rate.", width)...)
+	}
+	return lines
+}
+
+func doubt(t theme, mark, message, fix string, width int) (lines []string) {
+	for _, line := range wrap(message, width-4, plain) {
+		lines, mark = append(lines, "  "+mark+" "+line), " "
+	}
+	for _, line := range wrap(fix, width-4, t.accent) {
+		if line != "" {
+			lines = append(lines, "    "+line)
+		}
+	}
+	return lines
+}

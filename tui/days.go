@@ -1,0 +1,161 @@
+package tui
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"drawdown/internal/words"
+	"drawdown/ledger/statement"
+	"drawdown/pricing"
+	"drawdown/projection"
+)
+
+// daysTab selects the latest day until another is chosen.
+type daysTab struct{ day time.Time }
+
+func (*daysTab) title() string { return "Days" }
+
+func (d *daysTab) index(m *model) int {
+	if i := slices.IndexFunc(m.board.Days, func(day statement.Day) bool { return day.Contains(d.day) }); i >= 0 {
+		return i
+	}
+	return len(m.board.Days) - 1
+}
+
+func (d *daysTab) actions(m *model) []action {
+	if len(m.board.Days) == 0 {
+		return nil
+	}
+	move := func(by int) tea.Cmd {
+		d.day = m.board.Days[clamp(d.index(m)+by, 0, len(m.board.Days)-1)].From
+		return nil
+	}
+	actions := moves("", 7, move)
+	actions[0].SetHelp("", "")
+	return append(actions,
+		on("←→", "day", func() tea.Cmd { return move(-1) }, "left", "h"), on("", "", func() tea.Cmd { return move(1) }, "right", "l"),
+		on("enter", "open the day", func() tea.Cmd { return m.breakdown.openDay(m, m.board.Days[d.index(m)].Period) }, "enter"))
+}
+
+func (d *daysTab) view(m *model, width, height int) []string {
+	t, p := m.theme, m.board.Pool
+	if len(m.board.Days) == 0 {
+		return centred(width, height, t.dim("This cycle has not begun."))
+	}
+	detailHeight := 3 + min(len(m.board.Models), len(t.series))
+	if height < 30 {
+		detailHeight = min(detailHeight, 7)
+	}
+	var legend []string
+	for i, name := range m.board.Models[:min(len(m.board.Models), len(t.series))] {
+		if i == len(t.series)-1 && len(m.board.Models) > len(t.series) {
+			name = "others"
+		}
+		legend = append(legend, t.swatch(i)+" "+t.dim(words.Key(name)))
+	}
+	frame := panel{t.bold(words.Line(p.Name)) + t.dim(" · drawn each day"), t.dim(words.Period(p.Period)), joinFitting("  ", width-8, legend...)}
+	chart := frame.draw(t, width, height-detailHeight, d.chart(m, width-4, height-detailHeight-2))
+	return append(chart, dayPanel(m, m.board.Days[d.index(m)], width, detailHeight)...)
+}
+
+func (m *model) seriesOf(name string) int {
+	return clamp(slices.Index(m.board.Models, name), 0, len(m.theme.series)-1)
+}
+
+func (d *daysTab) chart(m *model, width, height int) []string {
+	t, p, selected := m.theme, m.board.Pool, d.index(m)
+	var most, allowance pricing.Money
+	if p.Projection != nil && p.Projection.DailyAllowance != nil {
+		allowance = *p.Projection.DailyAllowance
+	}
+	for _, day := range m.board.Days {
+		if day.Drawn != nil {
+			most = max(most, *day.Drawn)
+		}
+	}
+	all, c := p.Days(), newCanvas(width-axisWidth, height-3)
+	scale, slot := newAxis(max(most, allowance), c.height), c.width/len(all)
+	thickness := max(slot-1, 1)
+	if allowance > 0 {
+		c.layer(t.bad)
+		c.text(0, scale.rowOf(allowance), strings.Repeat("╌", c.width))
+	}
+	marks := newCanvas(c.width, 1)
+	for i, day := range m.board.Days {
+		heights := make([]float64, len(t.series))
+		for _, group := range day.Models {
+			heights[m.seriesOf(group.Key)] += scale.share(max(orLeast(group.Drawn), 0)) * float64(c.height)
+		}
+		c.stack(t, heights, i*slot, thickness)
+		if day.Floor { // its bar is too short, or missing
+			marks.layer(t.warn)
+			marks.text(i*slot+thickness/2, 0, "?")
+		}
+		m.clickable(2+axisWidth+i*slot, 1, slot, height, func() tea.Cmd {
+			if d.day = day.From; i == selected {
+				return m.breakdown.openDay(m, day.Period)
+			}
+			return nil
+		})
+	}
+	if allowance > 0 {
+		label := " allowance " + words.AtMost(&allowance, p.Usage) + " "
+		c.layer(t.bad)
+		c.text(c.width-widthOf(label), scale.rowOf(allowance), label)
+	}
+	marks.layer(t.accent)
+	marks.text(selected*slot, 0, strings.Repeat("▲", thickness))
+	return slices.Insert(scale.frame(t, c, dayLabels(all, slot)), c.height+1, spaces(axisWidth)+marks.row(0))
+}
+
+func dayLabels(days []projection.Period, slot int) map[int]string {
+	labels := map[int]string{}
+	for i := 0; i < len(days); i += 7 {
+		labels[i*slot+max(slot-1, 1)/2] = words.Day(days[i].From)
+	}
+	return labels
+}
+
+// stack draws one bar, of so many rows for each series. A cell goes to the series at its middle, and the top one is cut to an eighth.
+func (c *canvas) stack(t theme, heights []float64, x, thickness int) {
+	var top float64
+	for _, height := range heights {
+		top += height
+	}
+	for row := 0; float64(row) < top; row++ {
+		filled := min(top-float64(row), 1)
+		series, below := 0, heights[0]
+		for ; below < float64(row)+filled/2 && series < len(heights)-1; below += heights[series] {
+			series++
+		}
+		char := t.fills[series]
+		if eighths := int(math.Ceil(filled * 8)); eighths < 8 {
+			char = string([]rune(" ▁▂▃▄▅▆▇")[eighths])
+		}
+		c.layer(t.series[series])
+		c.text(x, c.height-1-row, strings.Repeat(char, thickness))
+	}
+}
+
+func dayPanel(m *model, day statement.Day, width, height int) []string {
+	t := m.theme
+	lines := []string{joinFitting(t.dim(" · "), width-4, t.bold(words.Drawn(day.Usage)+" drawn"), t.dim("billed ")+words.Billed(day.Usage),
+		words.Compact(day.Tokens.Total)+t.dim(" tokens"), words.Plural(day.Runs.Total, "run"))}
+	for _, group := range day.Models {
+		i := m.seriesOf(group.Key)
+		line := t.swatch(i) + " " + fit(words.Key(group.Key), 26) + fitRight(words.Drawn(group.Usage), 14) + fitRight(words.Share(group.SharePercent), 8)
+		if group.SharePercent != nil {
+			line += "  " + t.series[i](bar(*group.SharePercent, min(width-4-widthOf(line)-2, 60)))
+		}
+		lines = append(lines, line)
+	}
+	frame := panel{title: t.bold(day.From.Format("Monday, Jan 2"))}
+	if hidden := len(lines) - (height - 2); hidden > 0 {
+		frame.footer = t.dim(words.Plural(hidden, "more model") + "; enter opens the day")
+	}
+	return frame.draw(t, width, height, lines)
+}

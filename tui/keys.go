@@ -1,0 +1,189 @@
+package tui
+
+import (
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"charm.land/bubbles/v2/key"
+	tea "charm.land/bubbletea/v2"
+
+	"drawdown/internal/budget"
+	"drawdown/ledger/statement"
+	"drawdown/projection"
+)
+
+const maxCyclesBack = 120
+
+// on makes an action. One with no label is left out of the help, as the twin of one that has it.
+func on(label, help string, do func() tea.Cmd, keys ...string) action {
+	return action{key.NewBinding(key.WithKeys(keys...), key.WithHelp(label, help)), do}
+}
+
+// just is a change that needs no command.
+func just(change func()) func() tea.Cmd {
+	return func() tea.Cmd {
+		change()
+		return nil
+	}
+}
+
+// moves binds the keys that go through a list.
+func moves(help string, page int, move func(by int) tea.Cmd) []action {
+	by := func(n int) func() tea.Cmd { return func() tea.Cmd { return move(n) } }
+	const far = 1 << 30
+	return []action{
+		on("↑↓", help, by(-1), "up", "k"), on("", "", by(1), "down", "j"),
+		on("", "", by(-page), "pgup", "ctrl+u"), on("", "", by(page), "pgdown", "ctrl+d"),
+		on("", "", by(-far), "home", "g"), on("", "", by(far), "end", "G"),
+	}
+}
+
+func (m *model) globalActions() []action {
+	turn := func(by int) func() tea.Cmd {
+		return just(func() { m.active = (m.active + by + len(m.tabs)) % len(m.tabs) })
+	}
+	actions := []action{
+		on("tab ←→", "next or previous tab; 1 to 5 go straight there", turn(1), "tab", "right", "l"),
+		on("", "", turn(-1), "shift+tab", "left", "h"),
+		on("p", "next pool", func() tea.Cmd { return m.movePool(1, true) }, "p"),
+		on("[ ]", "earlier or later cycle", func() tea.Cmd { return m.moveCycle(1) }, "["),
+		on("", "", func() tea.Cmd { return m.moveCycle(-1) }, "]"),
+		on("e", "export the shown month as a web page", m.export, "e"),
+		on("r", "refresh now", m.load, "r"),
+		on("esc", "back", m.back, "esc"),
+		on("?", "help", just(func() { m.helping = true }), "?"),
+		on("q", "quit", func() tea.Cmd { return tea.Quit }, "q"),
+	}
+	for i := range m.tabs {
+		actions = append(actions, on("", "", just(func() { m.active = i }), strconv.Itoa(i+1)))
+	}
+	return actions
+}
+
+func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
+	m.notice = ""
+	switch asked := m.question; {
+	case msg.String() == "ctrl+c":
+		return tea.Quit
+	case asked != nil:
+		if m.question = nil; msg.String() == "y" {
+			return asked.yes
+		}
+		return nil
+	case m.helping && msg.String() != "q":
+		m.helping = false
+		return nil
+	case m.typing != nil && msg.Code != tea.KeyUp && msg.Code != tea.KeyDown:
+		m.edit(msg)
+		return m.follow()
+	}
+	for _, a := range append(m.tabs[m.active].actions(m), m.globalActions()...) {
+		if key.Matches(msg, a.Binding) {
+			return a.do()
+		}
+	}
+	return nil
+}
+
+func (m *model) edit(msg tea.KeyPressMsg) {
+	switch text := m.typing; msg.Code {
+	case tea.KeyEscape:
+		*text, m.typing = "", nil
+	case tea.KeyEnter:
+		m.typing = nil
+	case tea.KeyBackspace:
+		_, size := utf8.DecodeLastRuneInString(*text)
+		*text = (*text)[:len(*text)-size]
+	default:
+		*text += msg.Text
+	}
+}
+
+// filterActions lets / narrow a list, and esc widen it again.
+func (m *model) filterActions(filter *string) []action {
+	actions := []action{on("/", "filter", just(func() { m.typing = filter }), "/")}
+	if *filter != "" {
+		actions = append(actions, on("esc", "clear", just(func() { *filter = "" }), "esc"))
+	}
+	return actions
+}
+
+func (m *model) scopeAction() action {
+	help := "all pools"
+	if m.focus.AllPools {
+		help = "one pool"
+	}
+	return on("a", help, func() tea.Cmd { return m.refocus(func(f *budget.Focus) { f.AllPools = !f.AllPools }) }, "a")
+}
+
+func (m *model) poolIndex() int {
+	return max(slices.IndexFunc(m.board.Pools, func(p statement.Pool) bool { return p.Name == m.focus.Pool }), 0)
+}
+
+func (m *model) movePool(by int, wrap bool) tea.Cmd {
+	n := len(m.board.Pools)
+	if n == 0 {
+		return nil
+	}
+	i := clamp(m.poolIndex()+by, 0, n-1)
+	if wrap {
+		i = (m.poolIndex() + by) % n
+	}
+	return m.refocus(func(f *budget.Focus) { f.Pool, f.AllPools = m.board.Pools[i].Name, false })
+}
+
+func (m *model) moveCycle(back int) tea.Cmd {
+	if m.focus.CyclesBack+back < 0 {
+		m.notice = "This is the current cycle."
+		return nil
+	}
+	return m.refocus(func(f *budget.Focus) {
+		f.CyclesBack, f.Day = min(f.CyclesBack+back, maxCyclesBack), projection.Period{}
+	})
+}
+
+func (m *model) back() tea.Cmd {
+	if m.active > 0 {
+		m.active = 0
+		return nil
+	}
+	return m.refocus(func(f *budget.Focus) { f.CyclesBack = 0 })
+}
+
+// export takes the month that holds today, or the middle of an earlier cycle.
+func (m *model) export() tea.Cmd {
+	at := m.now
+	if pool := m.board.Pool; m.shown.CyclesBack > 0 && !pool.To.IsZero() {
+		at = pool.From.Add(pool.Length() / 2)
+	}
+	m.notice = "Exporting…"
+	return func() tea.Msg {
+		path, err := m.source.ExportMonth(m.ctx, at)
+		if err != nil {
+			return noticeMsg("The export failed: " + err.Error())
+		}
+		return noticeMsg("Wrote " + path)
+	}
+}
+
+// zone is a part of the screen that answers a click.
+type zone struct {
+	x, y, width, height int
+	do                  func() tea.Cmd
+}
+
+// clickable notes a zone, with y counted from the top of the tab.
+func (m *model) clickable(x, y, width, height int, do func() tea.Cmd) {
+	m.zones = append(m.zones, zone{x, y + headerHeight, width, height, do})
+}
+
+func (m *model) click(msg tea.MouseClickMsg) tea.Cmd {
+	m.notice, m.question, m.typing, m.helping = "", nil, nil, false
+	for _, z := range m.zones {
+		if msg.Button == tea.MouseLeft && msg.X >= z.x && msg.X < z.x+z.width && msg.Y >= z.y && msg.Y < z.y+z.height {
+			return z.do()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,225 @@
+package tui
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"charm.land/bubbles/v2/key"
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"drawdown/internal/budget"
+	"drawdown/internal/jobs"
+	"drawdown/ledger"
+	"drawdown/ledger/statement"
+)
+
+const (
+	// refreshEvery keeps projections and ages current while nothing is written.
+	refreshEvery = time.Minute
+	retryAfter   = 3 * time.Second
+)
+
+// tab is one screen. It keeps its own selection, by name, so that the selection survives a refresh.
+type tab interface {
+	title() string
+	// view returns exactly height lines, and notes what can be clicked.
+	view(m *model, width, height int) []string
+	actions(m *model) []action
+}
+
+// action is a key with its help text, so that the two cannot drift apart.
+type action struct {
+	key.Binding
+	do func() tea.Cmd
+}
+
+type model struct {
+	ctx     context.Context
+	source  Source
+	changes <-chan struct{}
+	theme   theme
+	// later delivers a message after a while.
+	later func(time.Duration, tea.Msg) tea.Cmd
+
+	width, height int
+	tabs          []tab
+	active        int
+	breakdown     *breakdownTab
+	runs          *runsTab
+	zones         []zone
+
+	focus budget.Focus
+	board budget.Board
+	// shown is the focus that board was made for.
+	shown  budget.Focus
+	now    time.Time
+	loaded bool
+	err    error
+	// One load runs at a time. outdated asks for another once it is in.
+	loading, outdated bool
+	loads             int
+
+	local   map[string]jobs.Run
+	ticking bool
+
+	helping bool
+	// typing is the filter that keys go to, if any.
+	typing   *string
+	question *question
+	notice   string
+}
+
+type question struct {
+	text string
+	yes  tea.Cmd
+}
+
+type (
+	loadedMsg struct {
+		focus budget.Focus
+		board budget.Board
+		err   error
+	}
+	changedMsg struct{}
+	// dueMsg asks for a refresh, unless there has been one since that load.
+	dueMsg    int
+	tickMsg   struct{}
+	noticeMsg string
+	localMsg  struct {
+		now  time.Time
+		runs map[string]jobs.Run
+	}
+)
+
+func newModel(ctx context.Context, source Source) *model {
+	m := &model{ctx: ctx, source: source, later: after, theme: newTheme(colorprofile.TrueColor, true), breakdown: new(breakdownTab), runs: new(runsTab)}
+	m.tabs = []tab{overviewTab{}, new(daysTab), m.breakdown, m.runs, new(coverageTab)}
+	return m
+}
+
+func (m *model) Init() tea.Cmd { return tea.Batch(tea.RequestBackgroundColor, m.load(), m.awaitChange) }
+
+func (m *model) awaitChange() tea.Msg {
+	select {
+	case <-m.changes:
+		return changedMsg{}
+	case <-m.ctx.Done():
+		return nil
+	}
+}
+
+func (m *model) load() tea.Cmd {
+	if m.outdated = m.loading; m.outdated {
+		return nil
+	}
+	m.loading = true
+	focus := m.focus
+	return func() tea.Msg {
+		board, err := m.source.Board(m.ctx, focus)
+		return loadedMsg{focus, board, err}
+	}
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+	case tea.ColorProfileMsg:
+		m.theme = newTheme(msg.Profile, m.theme.dark)
+	case tea.BackgroundColorMsg:
+		m.theme = newTheme(m.theme.profile, msg.IsDark())
+	case loadedMsg:
+		return m, m.receive(msg)
+	case changedMsg:
+		return m, tea.Batch(m.load(), m.awaitChange)
+	case dueMsg:
+		if int(msg) == m.loads {
+			return m, m.load()
+		}
+	case tickMsg:
+		m.ticking = false
+		return m, m.follow()
+	case localMsg:
+		return m, m.receiveLocal(msg)
+	case noticeMsg:
+		m.notice = string(msg)
+	case tea.KeyPressMsg:
+		return m, m.press(msg)
+	case tea.MouseWheelMsg:
+		if code, ok := map[tea.MouseButton]rune{tea.MouseWheelUp: tea.KeyUp, tea.MouseWheelDown: tea.KeyDown}[msg.Button]; ok && m.question == nil {
+			return m, m.press(tea.KeyPressMsg{Code: code})
+		}
+	case tea.MouseClickMsg:
+		return m, m.click(msg)
+	}
+	return m, nil
+}
+
+// receive keeps the last good board on the screen when a load fails.
+func (m *model) receive(msg loadedMsg) tea.Cmd {
+	m.loading, m.err, m.loads = false, msg.err, m.loads+1
+	if msg.err == nil {
+		m.board, m.shown, m.now, m.loaded = msg.board, msg.focus, msg.board.AsOf, true
+	}
+	if m.outdated {
+		return m.load()
+	}
+	if msg.err == nil {
+		m.focus.Pool = m.board.Pool.Name
+	}
+	wait, due := refreshEvery, dueMsg(m.loads)
+	if msg.err != nil {
+		wait = retryAfter
+	}
+	return tea.Batch(m.follow(), m.later(wait, due))
+}
+
+func after(d time.Duration, msg tea.Msg) tea.Cmd {
+	return func() tea.Msg {
+		time.Sleep(d)
+		return msg
+	}
+}
+
+// follow reads the counters of the live runs, and the result of the selected one.
+func (m *model) follow() tea.Cmd {
+	selected := m.runs.selected(m).ID
+	var ids []string
+	for _, run := range m.board.Runs {
+		if run.Status == ledger.Running || run.ID == selected {
+			ids = append(ids, run.ID)
+		}
+	}
+	return func() tea.Msg {
+		msg := localMsg{m.source.Now(), map[string]jobs.Run{}}
+		for _, id := range ids {
+			if run, err := m.source.Jobs().Look(id); err == nil {
+				msg.runs[id] = run
+			}
+		}
+		return msg
+	}
+}
+
+func (m *model) receiveLocal(msg localMsg) tea.Cmd {
+	m.now, m.local = msg.now, msg.runs
+	live := slices.DeleteFunc(slices.Clone(m.board.Runs), func(r statement.Run) bool { return r.Status != ledger.Running })
+	for _, run := range live {
+		if local, here := m.local[run.ID]; here && local.Status == ledger.Lost && !m.loading { // a death writes nothing to notice
+			return m.load()
+		}
+	}
+	if len(live) == 0 || m.ticking {
+		return nil
+	}
+	m.ticking = true
+	return m.later(time.Second, tickMsg{})
+}
+
+// refocus loads the board anew, after a change to what is looked at.
+func (m *model) refocus(change func(*budget.Focus)) tea.Cmd {
+	change(&m.focus)
+	return m.load()
+}

@@ -1,0 +1,203 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"drawdown/internal/words"
+	"drawdown/ledger"
+	"drawdown/ledger/statement"
+)
+
+type runsTab struct {
+	cursor cursor
+	filter string
+	// open gives the detail the whole tab, from line top.
+	open bool
+	top  int
+}
+
+type run = statement.Run
+
+func (*runsTab) title() string { return "Runs" }
+
+func runName(r run) string { return r.ID }
+
+// rows has the live runs' latest counters laid over the ledger's.
+func (r *runsTab) rows(m *model) []run {
+	rows := slices.DeleteFunc(slices.Clone(m.board.Runs), func(x run) bool {
+		return !matches(r.filter, x.ID, words.Status(x.Status), x.Provider, x.Model, x.Project, x.Agent, x.User, x.ErrorCode, x.Conversation)
+	})
+	for i := range rows {
+		if row := &rows[i]; row.Status == ledger.Running {
+			row.DurationMS = new(max(m.now.Sub(row.At), 0).Milliseconds())
+			row.ToolCalls = max(row.ToolCalls, m.local[row.ID].Progress.ToolCalls)
+		}
+	}
+	return rows
+}
+
+func (r *runsTab) selected(m *model) run {
+	if rows := r.rows(m); len(rows) > 0 {
+		return rows[r.cursor.locate(namesOf(rows, runName))]
+	}
+	return run{}
+}
+
+func (r *runsTab) actions(m *model) []action {
+	stop := on("x", "stop", func() tea.Cmd { return r.askToStop(m) }, "x")
+	if r.open {
+		scroll := func(by int) tea.Cmd {
+			r.top += by
+			return nil
+		}
+		return append(moves("scroll", 10, scroll), stop, on("esc", "list", just(func() { r.open = false }), "esc", "enter"))
+	}
+	move := func(by int) tea.Cmd {
+		names := namesOf(r.rows(m), runName)
+		r.cursor.moveTo(r.cursor.locate(names)+by, names)
+		return m.follow()
+	}
+	open := func() tea.Cmd {
+		r.open, r.top = r.selected(m).ID != "", 0
+		return move(0)
+	}
+	return slices.Concat(moves("run", 10, move), []action{on("enter", "open", open, "enter"), stop}, m.filterActions(&r.filter), []action{m.scopeAction()})
+}
+
+func (r *runsTab) askToStop(m *model) tea.Cmd {
+	target := r.selected(m)
+	switch _, here := m.local[target.ID]; {
+	case target.Status != ledger.Running:
+		m.notice = "Only a live run can be stopped."
+	case !here:
+		m.notice = "That run was not started on this machine, so it cannot be stopped from here."
+	default:
+		m.question = &question{"Stop " + words.Line(target.ID) + "?", func() tea.Msg {
+			if err := m.source.Jobs().Stop(target.ID); err != nil {
+				return noticeMsg("It was not stopped: " + err.Error())
+			}
+			return noticeMsg("Asked " + target.ID + " to stop.")
+		}}
+	}
+	return nil
+}
+
+func (r *runsTab) view(m *model, width, height int) []string {
+	if r.open {
+		return r.detail(m, width, height)
+	}
+	listWidth, listHeight := width, height-9
+	if width >= wide {
+		listWidth, listHeight = width-detailWidth, height
+	}
+	t := m.theme
+	rows := table[run]{runColumns(t), r.rows(m), runName, &r.cursor, func(again bool) tea.Cmd {
+		r.open, r.top = again, 0
+		return m.follow()
+	}}
+	lines := rows.draw(m, listWidth-4, listHeight-2)
+	if len(rows.rows) == 0 {
+		lines = append(lines, t.dim("  No runs here. `drawdown delegate` starts one; a shows all pools."))
+	}
+	list := panel{t.bold(m.scopeName()) + t.dim(" · runs"), t.dim(m.periodName()), joinFitting(t.dim(" · "), listWidth-8, m.filterNote(r.filter), t.dim(rows.position()))}.draw(t, listWidth, listHeight, lines)
+	if width >= wide {
+		return beside(list, r.detail(m, detailWidth, height))
+	}
+	return append(list, r.detail(m, width, height-listHeight)...)
+}
+
+func (t theme) status(s ledger.Status) string {
+	switch text := words.Status(s); s {
+	case ledger.Running:
+		return t.accent("● " + text)
+	case ledger.Completed:
+		return t.good("✓ ") + text
+	case ledger.Cancelled:
+		return t.dim("– " + text)
+	case ledger.Lost:
+		return t.warn("? " + text)
+	default:
+		return t.bad("✕ " + text)
+	}
+}
+
+func duration(r run) string {
+	switch {
+	case r.DurationMS == nil:
+		return "–"
+	case r.Status == ledger.Running && *r.DurationMS < time.Hour.Milliseconds():
+		return time.UnixMilli(*r.DurationMS).UTC().Format("4:05")
+	}
+	return words.Millis(*r.DurationMS)
+}
+
+func runColumns(t theme) []column[run] {
+	return []column[run]{
+		{title: "Status", width: 11, cell: func(r run, _ int) string { return t.status(r.Status) }},
+		{title: "Began", width: 12, cell: func(r run, _ int) string { return words.Moment(r.At) }},
+		{title: "Project", cell: func(r run, _ int) string { return words.Line(r.Project) }},
+		{title: "Agent", cell: func(r run, _ int) string { return words.Line(r.Agent) }},
+		{title: "Model", from: 100, cell: func(r run, _ int) string { return words.Line(r.Model) }},
+		{title: "Time", width: 6, right: true, cell: func(r run, _ int) string { return duration(r) }},
+		{title: "Tools", width: 5, right: true, cell: func(r run, _ int) string { return words.Count(r.ToolCalls) }},
+		{title: "Drawn", width: 10, right: true, cell: func(r run, _ int) string { return words.Cost(r.Drawn, r.Basis, r.Estimated) }},
+	}
+}
+
+func (r *runsTab) detail(m *model, width, height int) []string {
+	t, selected := m.theme, r.selected(m)
+	if selected.ID == "" {
+		return panel{}.draw(t, width, height, nil)
+	}
+	var lines []string
+	add := func(label, value string) { lines = append(lines, t.field(label, value, width-4)...) }
+	local, here := m.local[selected.ID]
+	add("Cost", costBasis(selected))
+	if width >= minWidth && height < 12 {
+		add("Tokens", words.Count(selected.Tokens.Total))
+	} else {
+		add("Tokens", words.Tokens(selected.Tokens))
+		add("Conversation", selected.Conversation)
+	}
+	add("Model", cmp.Or(selected.Model, "the default")+" on "+selected.Provider+", "+cmp.Or(selected.Mode, "agent")+" mode")
+	switch {
+	case local.Status == ledger.Running:
+		p := local.Progress
+		add("Now", words.Activity(p.ToolCalls, p.OutputChars, p.Quiet, p.Reconnecting))
+	case local.Result != nil && local.Result.Error != nil:
+		add("Error", local.Result.Error.Message)
+	default:
+		add("Error", selected.ErrorCode)
+	}
+	if local.Result != nil {
+		lines = slices.Concat(lines, []string{""}, wrap(local.Result.Text, width-4, plain))
+	} else if !here && selected.Status != ledger.Running {
+		lines = slices.Concat(lines, []string{""}, wrap("Results are kept for 30 days, on the machine that ran them.", width-4, t.dim))
+	}
+	frame := panel{title: t.bold(words.Line(selected.ID)), aside: t.status(selected.Status)}
+	if r.top = clamp(r.top, 0, len(lines)-height+2); r.open {
+		lines = lines[r.top:]
+	} else if len(lines) > height-2 {
+		frame.footer = t.dim("enter shows all")
+	}
+	return frame.draw(t, width, height, lines)
+}
+
+func costBasis(r run) string {
+	cost := words.Cost(r.Drawn, r.Basis, r.Estimated)
+	switch {
+	case r.Status == ledger.Running:
+		return cost + " so far"
+	case !r.Complete:
+		return cost + "; it ended without a full account"
+	case r.Basis == ledger.Unknown:
+		return cost + "; a cost is still to come, or has no rate"
+	case r.Basis == ledger.Estimated:
+		return cost + ", estimated from tokens"
+	}
+	return cost + ", reported by the service"
+}

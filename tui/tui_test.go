@@ -1,0 +1,176 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"drawdown/internal/app"
+	"drawdown/internal/budget"
+	"drawdown/internal/demo"
+	"drawdown/ledger"
+	"drawdown/pricing"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden frames")
+
+type testSource struct {
+	*app.App
+	failure error
+}
+
+func (s *testSource) Board(ctx context.Context, focus budget.Focus) (budget.Board, error) {
+	if s.failure != nil {
+		return budget.Board{}, s.failure
+	}
+	return s.App.Board(ctx, focus)
+}
+
+func (s *testSource) ExportMonth(_ context.Context, at time.Time) (string, error) {
+	return at.Format("2006-01"), nil
+}
+
+type session struct {
+	*model
+	source *testSource
+}
+
+func open(t *testing.T, withDemo bool) session {
+	home := t.TempDir()
+	options := app.Options{Environ: []string{"DRAWDOWN_HOME=" + home}, AsOf: "2026-12-17T16:20:00Z"}
+	a, err := app.New(options)
+	require.NoError(t, err)
+	if withDemo {
+		require.NoError(t, demo.Write(a.Paths, a.Now().UTC()))
+		a, err = app.New(options)
+		require.NoError(t, err)
+	}
+	a.Config.Zone = time.UTC
+	source := &testSource{App: a}
+	s := session{newModel(t.Context(), source), source}
+	s.later = func(time.Duration, tea.Msg) tea.Cmd { return nil }
+	s.send(tea.WindowSizeMsg{Width: 80, Height: 24})
+	s.run(s.load())
+	return s
+}
+
+func (s session) run(cmd tea.Cmd) {
+	if cmd == nil {
+		return
+	}
+	msg := cmd()
+	if batch, ok := msg.(tea.BatchMsg); ok {
+		for _, cmd := range batch {
+			s.run(cmd)
+		}
+		return
+	}
+	s.send(msg)
+}
+
+func (s session) send(msg tea.Msg) {
+	_, cmd := s.Update(msg)
+	s.run(cmd)
+}
+
+// keys presses each character, and returns the screen.
+func (s session) keys(keys string) string {
+	for _, char := range keys {
+		press := tea.KeyPressMsg{Code: char}
+		if char >= ' ' {
+			press.Text = string(char)
+		}
+		s.send(press)
+	}
+	return ansi.Strip(strings.Join(s.screen(), "\n"))
+}
+
+const enter, escape = "\r", "\x1b"
+
+func TestGoldenFrames(t *testing.T) {
+	s := open(t, true)
+	s.send(tea.ColorProfileMsg{Profile: colorprofile.ASCII})
+	for _, size := range []tea.WindowSizeMsg{{Width: 80, Height: 24}, {Width: 140, Height: 40}} {
+		s.send(size)
+		for i, tab := range s.tabs {
+			frame, path := s.keys(fmt.Sprint(i+1))+"\n", filepath.Join("testdata", fmt.Sprintf("%s-%dx%d.txt", strings.ToLower(tab.title()), size.Width, size.Height))
+			if *update {
+				require.NoError(t, os.WriteFile(path, []byte(frame), 0o644))
+			}
+			golden, err := os.ReadFile(path)
+			require.NoError(t, err)
+			assert.Equal(t, string(golden), frame, "%s differs; go test ./tui -update rewrites it", path)
+		}
+	}
+}
+
+func TestEveryFrameFitsAndNamesStayText(t *testing.T) {
+	s := open(t, true)
+	const name = "日本語\x1b]0;owned\a\n👩‍🎨" + "very-long-very-long-very-long-very-long-very-long-very-long-very-long"
+	require.NoError(t, s.source.Writer().Append(
+		ledger.Record{Kind: ledger.KindRun, ID: name, At: s.now, Service: "cursor", Status: ledger.Running, Model: name, Project: name, Agent: name, Provider: name},
+		ledger.Record{Kind: ledger.KindCharge, ID: "a", At: s.now, Service: "cursor", Model: name, Tags: map[string]string{name: name}, Basis: ledger.Reported, Drawn: new(900_000 * pricing.Dollar)},
+		ledger.Record{Kind: ledger.KindCharge, ID: "b", At: s.now, Service: name, Model: name, Source: name, Basis: ledger.Unknown}))
+	check := func(keys string) {
+		for _, key := range keys {
+			s.keys(string(key))
+			for _, size := range []tea.WindowSizeMsg{{Width: 80, Height: 24}, {Width: 119, Height: 29}, {Width: 120, Height: 24}, {Width: 400, Height: 100}} {
+				s.send(size)
+				lines := s.screen()
+				require.Len(t, lines, size.Height)
+				for _, line := range lines {
+					require.LessOrEqual(t, widthOf(line), size.Width, line)
+					require.NotRegexp(t, `[\x00-\x1f]`, regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(line, ""))
+				}
+			}
+		}
+	}
+	check("r23" + enter + escape + "4" + enter + escape + "5?11G2345")
+	s.run(s.refocus(func(f *budget.Focus) { f.CyclesBack = 9 }))
+	check("12345")
+	s.send(tea.WindowSizeMsg{Width: 60, Height: 20})
+	assert.Contains(t, s.keys(""), "needs 80×24")
+}
+
+func TestGettingAround(t *testing.T) {
+	s := open(t, true)
+	assert.Contains(t, s.keys("2h"), "Wednesday, Dec 16")
+	day := regexp.MustCompile(`(\$[\d.]+) drawn`).FindStringSubmatch(s.keys(""))[1]
+	assert.Contains(t, s.keys(enter), day+" in all")
+	assert.Contains(t, s.keys(escape), "Wednesday, Dec 16")
+
+	assert.Regexp(t, `(?s)cursor › composer-2.5.*\[project\]`, s.keys("3/comp"+enter+enter))
+	assert.Regexp(t, `Name▴.*\n│ ▌ gpt-6.2-sol`, s.keys(escape+"ssssSg"))
+	assert.Regexp(t, `▌ gpt-6.2-sol`, s.keys("rS"), "the selection follows its row")
+	assert.Contains(t, s.keys("1["), "Oct 29 – Nov 28")
+	assert.Contains(t, s.keys("e"), "Wrote 2026-11")
+	assert.Contains(t, s.keys("]4x"), "not started on this machine")
+
+	s.send(tea.MouseClickMsg{X: 12, Y: 0, Button: tea.MouseLeft})
+	s.keys("")
+	s.send(tea.MouseClickMsg{X: 12, Y: 9, Button: tea.MouseLeft})
+	assert.Contains(t, s.keys(""), "$120 included")
+}
+
+func TestAnEmptyLedgerAndAnError(t *testing.T) {
+	s := open(t, false)
+	assert.Contains(t, s.keys("2"+enter+"3"+enter+"b4x"+enter+"p"), "drawdown init")
+	s.source.failure = errors.New("the disk is gone")
+	assert.Contains(t, s.keys("r"), "trying again: the disk is gone")
+	s.source.failure = nil
+	s.send(dueMsg(s.loads))
+	assert.NotContains(t, s.keys(""), "the disk is gone")
+}
