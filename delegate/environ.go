@@ -3,6 +3,7 @@ package delegate
 import (
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -82,3 +83,10 @@ func (e Environ) Find(program string, extra ...string) (path string, ok bool) {
 	}
 	return "", false
 }
+
+// runVariable holds the ids of the runs that a process is within, outermost first, with slashes between them.
+const runVariable = "DRAWDOWN_RUN"
+
+var runIDs = regexp.MustCompile(`run_[A-Za-z0-9]+`)
+
+func (e Environ) ancestors() []string { return runIDs.FindAllString(e.Get(runVariable), -1) }

@@ -1,6 +1,7 @@
 package delegate
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -18,31 +19,44 @@ func Errorf(code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
+// AsError gives any other error the code of an invalid request.
+func AsError(err error) *Error {
+	if coded, ok := errors.AsType[*Error](err); ok {
+		return coded
+	}
+	return &Error{CodeInvalidRequest, err.Error()}
+}
+
 // The error codes. docs/delegate.md lists them.
 const (
-	CodeInvalidRequest   = "invalid_request"
-	CodeProviderDisabled = "provider_disabled"
-	CodeProviderNotFound = "provider_not_found"
-	CodeBadDirectory     = "bad_directory"
-	CodeModelLocked      = "model_locked"
-	CodeModelSubstituted = "model_substituted"
-	CodeFastNotAllowed   = "fast_not_allowed"
-	CodeUnsupported      = "unsupported"
-	CodeAccessDenied     = "access_denied"
-	CodeOverBudget       = "over_budget"
-	CodeLedgerUnwritable = "ledger_not_writable"
-	CodeNoSuchRun        = "no_such_run"
-	CodeNoKey            = "no_key"
-	CodeBadKey           = "bad_key"
-	CodePlanRequired     = "plan_required"
-	CodeModelUnavailable = "model_unavailable"
-	CodeAllowanceUsedUp  = "allowance_used_up"
-	CodeRateLimited      = "rate_limited"
-	CodeStoreUnwritable  = "store_not_writable"
-	CodeServiceError     = "service_error"
-	CodeAgentFailed      = "agent_failed"
-	CodeTimedOut         = "timed_out"
-	CodeCancelled        = "cancelled"
+	CodeInvalidRequest      = "invalid_request"
+	CodeProviderDisabled    = "provider_disabled"
+	CodeProviderNotFound    = "provider_not_found"
+	CodeBadDirectory        = "bad_directory"
+	CodeModelLocked         = "model_locked"
+	CodeModelSubstituted    = "model_substituted"
+	CodeFastNotAllowed      = "fast_not_allowed"
+	CodeUnsupported         = "unsupported"
+	CodeAccessDenied        = "access_denied"
+	CodeOverBudget          = "over_budget"
+	CodeLedgerUnwritable    = "ledger_not_writable"
+	CodeNoSuchRun           = "no_such_run"
+	CodeIdempotencyConflict = "idempotency_conflict"
+	CodeConversationBusy    = "conversation_busy"
+	CodeTooManyRuns         = "too_many_runs"
+	CodeTooDeep             = "too_deep"
+	CodeLost                = "lost"
+	CodeNoKey               = "no_key"
+	CodeBadKey              = "bad_key"
+	CodePlanRequired        = "plan_required"
+	CodeModelUnavailable    = "model_unavailable"
+	CodeAllowanceUsedUp     = "allowance_used_up"
+	CodeRateLimited         = "rate_limited"
+	CodeStoreUnwritable     = "store_not_writable"
+	CodeServiceError        = "service_error"
+	CodeAgentFailed         = "agent_failed"
+	CodeTimedOut            = "timed_out"
+	CodeCancelled           = "cancelled"
 )
 
 var failures = map[string]string{

@@ -1,7 +1,6 @@
 package delegate
 
 import (
-	"errors"
 	"time"
 
 	"drawdown/ledger"
@@ -33,9 +32,5 @@ func (r *Runner) log(event Event, run *ledger.Record) {
 }
 
 func (r *Runner) logRefusal(run *ledger.Record, err error) {
-	event := Event{Event: "refused", ErrorCode: CodeInvalidRequest}
-	if refusal, ok := errors.AsType[*Error](err); ok {
-		event.ErrorCode = refusal.Code
-	}
-	r.log(event, run)
+	r.log(Event{Event: "refused", ErrorCode: AsError(err).Code}, run)
 }

@@ -1,6 +1,7 @@
 package delegate
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,6 +21,7 @@ type Job struct {
 	Conversation, Account string
 
 	session Session
+	secrets *redact.Redactor
 }
 
 // Executable finds the provider's program: the configured command, else the first of names
@@ -45,9 +47,29 @@ func (j *Job) Executable(names, extra []string, install string) (Command, error)
 
 // ChildEnviron is the whole environment of a process that the job starts.
 func (j *Job) ChildEnviron(command Command) Environ {
-	return slices.Concat(j.Environ.Base(), j.Environ.Pick(j.Profile.PassEnv...), command.Env)
+	env := slices.Concat(j.Environ.Base(), j.Environ.Pick(j.Profile.PassEnv...), command.Env)
+	if j.ID != "" { // so that a drawdown within the run knows its parent, and uses the same ledger
+		env = append(env, runVariable+"="+strings.Join(append(j.Environ.ancestors(), j.ID), "/"))
+		if home := j.Environ.Get("DRAWDOWN_HOME"); home != "" {
+			home, _ = filepath.Abs(j.Environ.Expand(home))
+			env = append(env, "DRAWDOWN_HOME="+home)
+		}
+	}
+	return env
 }
 
-func (j *Job) redactor() *redact.Redactor {
-	return redact.New(j.ChildEnviron(j.session.Command()), j.Environ.Pick(j.Profile.PassEnv...)...)
+// Redact takes out of text what looks like a secret, and those that the job's process is given.
+func (j *Job) Redact(text string) string {
+	if j.secrets == nil {
+		j.secrets = redact.New(j.ChildEnviron(j.session.Command()), j.Environ.Pick(j.Profile.PassEnv...)...)
+	}
+	return j.secrets.Text(text)
+}
+
+// DryRun is what would be sent, as data.
+func (j *Job) DryRun() map[string]any {
+	return map[string]any{
+		"dry_run": true, "prompt": j.Prompt, "provider": j.Profile.Name, "model": j.Model.String(), "agent": j.Agent,
+		"mode": j.Mode, "cwd": j.Dir, "project": j.Project, "timeout_ms": j.Timeout.Milliseconds(),
+	}
 }

@@ -7,8 +7,6 @@ import (
 
 // Observer follows one run. Its methods are never called at the same time, and must not block.
 type Observer interface {
-	// Started is called once the run is in the ledger, just before its agent starts. An error fails the run.
-	Started(at time.Time) error
 	// Progress is called a few times a second.
 	Progress(Progress)
 	Step(Step)
@@ -18,10 +16,9 @@ type Observer interface {
 
 type noObserver struct{}
 
-func (noObserver) Started(time.Time) error { return nil }
-func (noObserver) Progress(Progress)       {}
-func (noObserver) Step(Step)               {}
-func (noObserver) Ended(*Result)           {}
+func (noObserver) Progress(Progress) {}
+func (noObserver) Step(Step)         {}
+func (noObserver) Ended(*Result)     {}
 
 // Progress is a run's counters. It never holds any of the transcript.
 type Progress struct {
@@ -54,7 +51,7 @@ type Steerer interface{ Steer(Steer) }
 func (s *supervisor) Used(step Step) {
 	s.reconnecting = false
 	clean := func(text string) string {
-		text, _ = cut(s.secrets.Text(text), maxLabelBytes)
+		text, _ = cut(s.job.Redact(text), maxLabelBytes)
 		return text
 	}
 	seen := Step{Tool: clean(step.Tool)}

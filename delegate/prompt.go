@@ -24,6 +24,7 @@ func (j *Job) compose() string {
 			sections = append(sections, "## "+title+"\n"+body)
 		}
 	}
+	add("Standing instructions", j.Instructions)
 	add("Task", j.Task)
 	add("Working directory", j.Dir+"\nWork only inside this directory.")
 	add("Requirements", bullets(j.Requirements))

@@ -25,8 +25,10 @@ const (
 	DefaultTimeout        = 15 * time.Minute
 	DefaultMaxResultChars = 60_000
 	MaxPromptBytes        = 4 << 20
-	maxLabelBytes         = 256
-	maxTags               = 64
+	// MaxDepth is how many levels of runs there may be, counting one that no run started.
+	MaxDepth      = 2
+	maxLabelBytes = 256
+	maxTags       = 64
 )
 
 // Mode says what an agent may do.
@@ -42,6 +44,10 @@ const (
 // Request is a job as the user asks for it. Only Task is required.
 type Request struct {
 	Task string
+	// Agent names the agent whose standing Instructions these are.
+	Agent, Instructions string
+	// RunID is made up unless it is given.
+	RunID string
 	// Raw sends the task alone, without the frame around it.
 	Raw                              bool
 	Requirements, Context, Locations []string
@@ -91,11 +97,14 @@ func (r *Runner) prepare(ctx context.Context, req Request) (*Job, error) {
 	if r.Profile.Disabled {
 		return nil, Errorf(CodeProviderDisabled, "provider %q is disabled in the config", r.Profile.Name)
 	}
-	req.Mode, req.Timeout = cmp.Or(req.Mode, Agent), cmp.Or(req.Timeout, DefaultTimeout)
-	if err := req.validate(); err != nil {
+	if err := req.Validate(); err != nil {
 		return nil, err
 	}
-	job := &Job{Request: req, ID: newRunID(), Profile: r.Profile, Environ: r.Environ, Conversation: req.Resume}
+	if ancestors := r.Environ.ancestors(); len(ancestors) >= MaxDepth {
+		return nil, Errorf(CodeTooDeep, "this would be a third level of runs, under %s; do the work in this one", strings.Join(ancestors, " and "))
+	}
+	req.Mode, req.Timeout = cmp.Or(req.Mode, Agent), cmp.Or(req.Timeout, DefaultTimeout)
+	job := &Job{Request: req, ID: cmp.Or(req.RunID, newRunID()), Profile: r.Profile, Environ: r.Environ, Conversation: req.Resume}
 	job.Access = req.with(r.Profile.Access)
 	var err error
 	if job.Model, err = r.Profile.choose(req.Model, job.AllowFast); err != nil {
@@ -111,9 +120,6 @@ func (r *Runner) prepare(ctx context.Context, req Request) (*Job, error) {
 	if job.Prompt = job.compose(); len(job.Prompt) > MaxPromptBytes {
 		return nil, Errorf(CodeInvalidRequest, "the prompt is larger than the limit of %d MiB; send locations rather than content", MaxPromptBytes>>20)
 	}
-	if !utf8.ValidString(job.Prompt) || strings.Contains(job.Prompt, "\x00") {
-		return nil, Errorf(CodeInvalidRequest, "the task or its context is not UTF-8 text")
-	}
 	if job.session, err = r.Provider.Prepare(ctx, job); err != nil {
 		return nil, err
 	}
@@ -121,26 +127,30 @@ func (r *Runner) prepare(ctx context.Context, req Request) (*Job, error) {
 }
 
 // conversationID can be neither a path nor a flag.
-var conversationID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:-]{0,199}$`)
+var conversationID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:-]*$`)
 
-func (r Request) validate() error {
+// Validate checks what can be checked of a request by itself. It returns an *Error to refuse.
+func (r Request) Validate() error {
+	text := strings.Join(slices.Concat([]string{r.Task, r.Instructions}, r.Requirements, r.Context, r.Locations), "\n")
 	switch {
 	case strings.TrimSpace(r.Task) == "":
 		return Errorf(CodeInvalidRequest, "the task is empty")
-	case !slices.Contains([]Mode{Agent, Plan, Ask}, r.Mode):
+	case !utf8.ValidString(text) || strings.Contains(text, "\x00"):
+		return Errorf(CodeInvalidRequest, "the task or its context is not UTF-8 text")
+	case !slices.Contains([]Mode{"", Agent, Plan, Ask}, r.Mode):
 		return Errorf(CodeInvalidRequest, "%.40q is not a mode: use agent, plan or ask", r.Mode)
 	case r.Timeout < 0 || r.Timeout > ledger.MaxRunTime:
 		return Errorf(CodeInvalidRequest, "the timeout must be above zero and at most 24h, not %s", r.Timeout)
-	case r.Raw && len(r.Requirements)+len(r.Context)+len(r.Locations) > 0:
-		return Errorf(CodeInvalidRequest, "a raw task is sent alone, so it cannot have requirements, context or locations")
-	case r.Resume != "" && !conversationID.MatchString(r.Resume):
+	case r.Raw && len(r.Requirements)+len(r.Context)+len(r.Locations)+len(r.Instructions) > 0:
+		return Errorf(CodeInvalidRequest, "a raw task is sent alone, so it cannot have an agent, requirements, context or locations")
+	case len(r.Resume) > 200 || r.Resume != "" && !conversationID.MatchString(r.Resume):
 		return Errorf(CodeInvalidRequest, "%.60q is not a conversation id", r.Resume)
 	case r.MaxCost != nil && (*r.MaxCost <= 0 || *r.MaxCost > 1_000_000*pricing.Dollar):
 		return Errorf(CodeInvalidRequest, "the maximum cost must be above zero and at most $1,000,000")
 	case len(r.Tags) > maxTags:
 		return Errorf(CodeInvalidRequest, "a run can have at most %d tags", maxTags)
 	}
-	labels := []string{r.Project, r.User}
+	labels := []string{r.Project, r.User, r.Agent}
 	for name, value := range r.Tags {
 		labels = append(labels, name, value)
 	}

@@ -41,14 +41,21 @@ type Result struct {
 	Stderr   string `json:"stderr"`
 	Cost
 	Warnings []string `json:"warnings"`
+	Agent    string   `json:"agent"`
+	// Parent is the run from within which this one was started.
+	Parent string `json:"parent"`
+	// Branch and FilesChanged are for an Observer to fill in.
+	Branch       string   `json:"branch"`
+	FilesChanged []string `json:"files_changed"`
 }
 
 // Record is the job's ledger line before it starts.
 func (j *Job) Record() ledger.Record {
+	ancestors := append([]string{""}, j.Environ.ancestors()...)
 	return ledger.Record{
 		Kind: ledger.KindRun, ID: j.ID, Service: j.Profile.Service, Provider: j.Profile.Name, Status: ledger.Running,
 		Model: j.Model.ID, Tier: j.Model.Tier(), Mode: string(j.Mode), Project: j.Project, User: j.User, Tags: j.Tags,
-		Conversation: j.Conversation, Account: j.Account, MaxCost: j.MaxCost,
+		Conversation: j.Conversation, Account: j.Account, MaxCost: j.MaxCost, Agent: j.Agent, Parent: ancestors[len(ancestors)-1],
 	}
 }
 
@@ -80,7 +87,7 @@ func (r *Runner) Run(ctx context.Context, job *Job) (Result, error) {
 	}
 	r.log(Event{Event: "started"}, &record)
 
-	s := &supervisor{runner: r, job: job, account: newAccount(record, r.Catalog), warnings: warnings, secrets: job.redactor(), observer: r.Observer}
+	s := &supervisor{runner: r, job: job, account: newAccount(record, r.Catalog), warnings: warnings, observer: r.Observer}
 	if s.observer == nil {
 		s.observer = noObserver{}
 	}
@@ -104,13 +111,13 @@ func (s *supervisor) result(outcome Outcome, exit *Exit) Result {
 	run := s.account.run
 	result := Result{
 		ID: run.ID, Status: ledger.Completed, Provider: run.Provider, Model: run.Model, Mode: s.job.Mode, Dir: s.job.Dir,
-		Conversation: run.Conversation, DurationMS: time.Since(run.At).Milliseconds(),
+		Conversation: run.Conversation, Agent: run.Agent, Parent: run.Parent, DurationMS: time.Since(run.At).Milliseconds(),
 		Error: cmp.Or(s.stopCause, outcome.Err), Cost: s.account.cost(outcome.Complete), Warnings: append([]string{}, s.warnings...),
 	}
 	clean := func(text string, limit int) (string, bool) {
 		// Redacting comes before the cut, which could otherwise leave half a secret.
 		text, long := cut(text, limit+maxSecretChars)
-		text, stillLong := cut(s.secrets.Text(text), limit)
+		text, stillLong := cut(s.job.Redact(text), limit)
 		return text, long || stillLong
 	}
 	result.Text, result.Truncated = clean(outcome.Text, cmp.Or(s.runner.MaxResultChars, DefaultMaxResultChars))
@@ -118,7 +125,7 @@ func (s *supervisor) result(outcome Outcome, exit *Exit) Result {
 		result.Warnings[i], _ = clean(warning, maxMessageChars)
 	}
 	if exit != nil {
-		result.Stderr = s.secrets.Text(exit.Stderr)
+		result.Stderr = s.job.Redact(exit.Stderr)
 		if exit.Code >= 0 {
 			result.ExitCode = &exit.Code
 		}

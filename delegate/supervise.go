@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"drawdown/internal/child"
-	"drawdown/internal/redact"
 	"drawdown/internal/words"
 	"drawdown/ledger"
 )
@@ -30,7 +29,6 @@ type supervisor struct {
 	runner   *Runner
 	job      *Job
 	process  *child.Process
-	secrets  *redact.Redactor
 	observer Observer
 
 	// mu is held during every call of the session, and so during every call of the Link.
@@ -51,9 +49,6 @@ type supervisor struct {
 // supervise runs the process to its end. The exit is nil when it could not be started.
 func (s *supervisor) supervise(ctx context.Context) (Outcome, *Exit) {
 	session, command := s.job.session, s.job.session.Command()
-	if err := s.observer.Started(s.account.run.At); err != nil {
-		return Outcome{Err: Errorf(CodeLedgerUnwritable, "the agent was not started: %s", err), Complete: true}, nil
-	}
 	if starter, ok := session.(Starter); ok {
 		if err := starter.Start(); err != nil {
 			return Outcome{Err: err, Complete: true}, nil

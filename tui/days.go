@@ -30,14 +30,14 @@ func (d *daysTab) actions(m *model) []action {
 	if len(m.board.Days) == 0 {
 		return nil
 	}
-	move := func(by int) tea.Cmd {
+	actions := moves("", 7, func(by int) tea.Cmd {
 		d.day = m.board.Days[clamp(d.index(m)+by, 0, len(m.board.Days)-1)].From
 		return nil
-	}
-	actions := moves("", 7, move)
+	})
+	earlier, later := actions[0].do, actions[1].do
 	actions[0].SetHelp("", "")
 	return append(actions,
-		on("←→", "day", func() tea.Cmd { return move(-1) }, "left", "h"), on("", "", func() tea.Cmd { return move(1) }, "right", "l"),
+		on("←→", "day", earlier, "left", "h"), on("", "", later, "right", "l"),
 		on("enter", "open the day", func() tea.Cmd { return m.breakdown.openDay(m, m.board.Days[d.index(m)].Period) }, "enter"))
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -17,6 +18,7 @@ import (
 	"drawdown/internal/report"
 	"drawdown/internal/textfile"
 	"drawdown/internal/words"
+	"drawdown/ledger"
 )
 
 type delegateOptions struct {
@@ -44,32 +46,53 @@ The result goes to stdout; progress and a footer with the cost and what is left 
 			return e.refusalAsJSON(runDelegate(cmd.Context(), e, o, args))
 		},
 	}
+	registerSettings(cmd, &o.Delegation)
+	registerStart(cmd, &o.Delegation)
 	flags := cmd.Flags()
-	flags.StringVarP(&o.Provider, "provider", "p", "", "the `name` of the provider that carries out the run")
+	flags.BoolVar(&o.Worktree, "worktree", false, "work in a git worktree of its own, on a new branch")
 	flags.StringVar(&o.Dir, "cwd", "", "work in this `folder` (default: the current one)")
-	flags.StringVarP(&o.Model, "model", "m", "", "the `model`, as id or id[name=value,…]")
-	flags.StringVar((*string)(&o.Mode), "mode", "", "agent (the default), or the read-only plan or ask")
-	flags.Var(valueFlag(&o.Timeout, "duration", config.ParseDuration), "timeout", "stop the run after this long (default 15m, at most 24h)")
 	flags.StringVar(&o.Resume, "resume", "", "go on with this `conversation`")
 	flags.BoolVar(&o.Continue, "continue", false, "go on with this provider's latest conversation in this folder")
-	cmd.MarkFlagsMutuallyExclusive("resume", "continue")
-	flags.BoolVar(&o.OverBudget, "over-budget", false, "start even if the gate refuses")
-	flags.BoolVar(&o.Sandbox, "sandbox", false, "confine the agent's shell to the working directory, without network")
+	cmd.MarkFlagsMutuallyExclusive("resume", "continue", "worktree")
 	flags.BoolVar(&o.Unrestricted, "unrestricted", false, "lift the agent's own restrictions; only in the provider's unrestricted_dirs")
 	flags.BoolVar(&o.NoForce, "no-force", false, "do not approve the agent's commands in advance")
 	flags.BoolVar(&o.AllowFast, "allow-fast", false, "allow a model on the fast tier, which costs several times as much")
 	flags.StringSliceVar(&o.AllowTools, "allow-tool", nil, "allow an opt-in `tool`: "+words.List(delegate.OptInTools, "or"))
 	flags.StringSliceVar(&o.Ignore, "ignore", nil, "do not load this `part` of the project: "+words.List(delegate.ProjectSettings, "or"))
-	flags.Var(optionalFlag(&o.MaxCost, "dollars", config.ParseDollars), "max-cost", "stop the run once it has drawn more than this")
 	flags.StringArrayVar(&o.Requirements, "require", nil, "a `requirement` that the work must meet (repeatable)")
 	flags.StringArrayVar(&o.Context, "context", nil, "background `text` for the agent (repeatable)")
 	flags.StringArrayVar(&o.contextFiles, "context-file", nil, "a `file` of background text (repeatable)")
 	flags.StringArrayVar(&o.Locations, "location", nil, "a `place` to look, such as src/app.go:40 (repeatable)")
 	flags.BoolVar(&o.Raw, "raw", false, "send the task alone, without the frame around it")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "check everything and print the prompt, but start nothing")
+	return cmd
+}
+
+// registerSettings adds the flags that say what carries a run out, and how.
+func registerSettings(cmd *cobra.Command, o *app.Delegation) {
+	flags := cmd.Flags()
+	flags.StringVarP(&o.Provider, "provider", "p", "", "the `name` of the provider that carries out the run")
+	flags.StringVarP(&o.Model, "model", "m", "", "the `model`, as id or id[name=value,…]")
+	flags.BoolVar(&o.Sandbox, "sandbox", false, "confine the agent's shell to the working directory, without network")
 	flags.StringVar(&o.Project, "project", "", "record the run under this `name` (default: the git root's)")
 	flags.Var(tagFlag(&o.Tags), "tag", "record the run with this tag (repeatable)")
-	return cmd
+	flags.StringVar(&o.Agent, "agent", "", "give it the standing instructions of the agent with this `name`")
+	registerLimits(cmd, o)
+}
+
+func registerLimits(cmd *cobra.Command, o *app.Delegation) {
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&o.Mode), "mode", "", "agent (the default), or the read-only plan or ask")
+	flags.Var(valueFlag(&o.Timeout, "duration", config.ParseDuration), "timeout", "stop the run after this long (default 15m; 24h in the background, which is also the most)")
+	flags.Var(optionalFlag(&o.MaxCost, "dollars", config.ParseDollars), "max-cost", "stop the run once it has drawn more than this")
+}
+
+// registerStart adds the flags that say how a run begins.
+func registerStart(cmd *cobra.Command, o *app.Delegation) {
+	flags := cmd.Flags()
+	flags.BoolVar(&o.OverBudget, "over-budget", false, "start even if the gate refuses")
+	flags.StringVar(&o.IdempotencyKey, "idempotency-key", "", "with the same `key` and request, return the first run rather than start another")
+	flags.VarPF(optionalFlag(&o.Background, "bool", strconv.ParseBool), "background", "", "print the run's id at once, and let it go on detached").NoOptDefVal = "true"
 }
 
 func runDelegate(ctx context.Context, e *env, o delegateOptions, args []string) error {
@@ -87,23 +110,55 @@ func runDelegate(ctx context.Context, e *env, o delegateOptions, args []string) 
 		}
 		o.Context = append(o.Context, "From "+path+":\n"+strings.TrimRight(string(text), "\r\n"))
 	}
-	run, err := a.Prepare(ctx, o.Delegation)
-	if err != nil {
+	return e.carryOut(ctx, a, o.Delegation, o.dryRun)
+}
+
+func (e *env) carryOut(ctx context.Context, a *app.App, d app.Delegation, dryRun bool) error {
+	if _, err := a.WithAgent(&d); err != nil {
 		return err
 	}
-	if o.dryRun {
-		return e.showDryRun(run.Job)
+	if dryRun {
+		return e.showDryRun(ctx, a, d)
 	}
-
 	ctx, stop := untilInterrupted(ctx)
 	defer stop()
+	if d.InBackground() {
+		return e.detach(ctx, a, d)
+	}
 	meter := e.startMeter()
-	result, err := run.Run(ctx, func(p delegate.Progress) { meter.show(report.Progress(p)) })
-	meter.stop()
+	launch, result, err := a.Run(ctx, d, app.Hooks{Progress: func(p delegate.Progress) { meter.show(report.Progress(p)) }})
+	switch meter.stop(); {
+	case err != nil:
+		return err
+	case launch.Replayed:
+		e.remark("This idempotency key had already started %s.", launch.ID)
+		return e.watch(ctx, a, launch.ID, true)
+	}
+	return e.showResult(a.Outcome(ctx, *result))
+}
+
+func (e *env) detach(ctx context.Context, a *app.App, d app.Delegation) error {
+	launch, err := a.Detach(ctx, d)
 	if err != nil {
 		return err
 	}
-	return e.showResult(result)
+	if e.json {
+		run, _ := a.Jobs().Look(launch.ID) // it has just been made
+		return e.writeJSON(struct {
+			app.Launch
+			Status ledger.Status `json:"status"`
+			Dir    string        `json:"cwd"`
+			Branch string        `json:"branch"`
+		}{launch, run.Status, run.Request.Dir, run.Branch})
+	}
+	for _, warning := range launch.Warnings {
+		e.remark("! %s", warning)
+	}
+	if launch.Replayed {
+		e.remark("This idempotency key had already started the run.")
+	}
+	e.remark("Follow it with `drawdown runs watch %s`.", launch.ID)
+	return e.say("%s", launch.ID)
 }
 
 // untilInterrupted turns the ways of being told to go into a cancelled context, so that a run is still recorded.
@@ -128,22 +183,22 @@ func (e *env) refusalAsJSON(err error) error {
 	if _, said := errors.AsType[exitCode](err); err == nil || said || !e.json {
 		return err
 	}
-	refusal, ok := errors.AsType[*delegate.Error](err)
-	if !ok {
-		refusal = delegate.Errorf(delegate.CodeInvalidRequest, "%s", err)
-	}
-	return errors.Join(err, e.writeJSON(map[string]any{"ok": false, "error": refusal}))
+	return errors.Join(err, e.writeJSON(map[string]any{"ok": false, "error": delegate.AsError(err)}))
 }
 
-func (e *env) showDryRun(job *delegate.Job) error {
-	if e.json {
-		return e.writeJSON(map[string]any{
-			"dry_run": true, "prompt": job.Prompt, "provider": job.Profile.Name, "model": job.Model.String(),
-			"mode": job.Mode, "cwd": job.Dir, "project": job.Project, "timeout_ms": job.Timeout.Milliseconds(),
-		})
+func (e *env) showDryRun(ctx context.Context, a *app.App, d app.Delegation) error {
+	run, err := a.Prepare(ctx, d)
+	if err != nil {
+		return err
 	}
-	e.remark("Nothing was started. This would go to %s, in %s mode:", job.Profile.Name, job.Mode)
-	return e.writeProse(job.Prompt)
+	for _, warning := range d.Warnings {
+		e.remark("! %s", warning)
+	}
+	if e.json {
+		return e.writeJSON(run.DryRun())
+	}
+	e.remark("Nothing was started. This would go to %s, in %s mode:", run.Profile.Name, run.Mode)
+	return e.writeProse(run.Prompt)
 }
 
 // writeProse keeps an agent's text from steering a terminal, and leaves it as it is for a pipe.

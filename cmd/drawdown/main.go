@@ -49,6 +49,9 @@ func (e *env) finish(err error) int {
 }
 
 func exitFor(err *delegate.Error, otherwise int) int {
+	if err == nil {
+		return otherwise
+	}
 	switch err.Code {
 	case delegate.CodeOverBudget:
 		return exitOverBudget

@@ -40,8 +40,10 @@ With no command it opens the dashboard, or prints the status when piped.`,
 		}
 	}
 	group("See what is left:", newDashboard(e), newStatus(e), newCheck(e), newReport(e), newExport(e), newSQL(e), newStatusline(e), newDemo(e))
-	group("Run and record work:", newDelegate(e), newImport(e), newRecord(e), newSettle(e))
-	group("Set up and inspect:", newInit(e), newCalibrate(e), newSetup(e), newDoctor(e), newModels(e), newPrices(e), newLedger(e))
+	group("Run and record work:", newDelegate(e), newRuns(e), newImport(e), newRecord(e), newSettle(e))
+	group("Serve other agents:", newMCP(e), newACP(e))
+	group("Set up and inspect:", newInit(e), newCalibrate(e), newSetup(e), newDoctor(e), newModels(e), newAgents(e), newPrices(e), newLedger(e), newVersion(e))
+	root.AddCommand(newRunner(e))
 	return root
 }
 

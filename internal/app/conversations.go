@@ -27,10 +27,7 @@ func (a *App) rememberConversation(result delegate.Result) error {
 }
 
 func (a *App) lastConversation(provider, dir string) (string, error) {
-	dir, _ = filepath.Abs(a.Environ.Expand(dir))
-	if real, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = real
-	}
+	dir = a.realPath(dir)
 	id, err := os.ReadFile(a.conversationFile(provider, dir))
 	if err != nil || len(id) == 0 {
 		return "", delegate.Errorf(delegate.CodeInvalidRequest, "provider %q has had no conversation in %s to continue", provider, dir)

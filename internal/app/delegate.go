@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"drawdown/delegate"
-	"drawdown/internal/budget"
+	"drawdown/internal/agents"
 	"drawdown/internal/words"
 	"drawdown/ledger"
-	"drawdown/ledger/statement"
 )
 
 // Delegation is a request for a run, with the choices that only the app can act on.
@@ -21,19 +22,95 @@ type Delegation struct {
 	Continue bool
 	// OverBudget starts the run whatever the gate says.
 	OverBudget bool
+	// Background is nil to leave it to the named agent.
+	Background     *bool
+	IdempotencyKey string
+	// Worktree gives the run one of its own.
+	Worktree bool
+	// Branch and Origin are a worktree's branch, and the directory that it stands in for.
+	Branch, Origin string
+	// Warnings are passed on to the result.
+	Warnings []string
+}
+
+// InBackground reports whether the run is to be detached.
+func (d Delegation) InBackground() bool { return d.Background != nil && *d.Background }
+
+// Agents lists the named agents that a run in dir could use.
+func (a *App) Agents(dir string) []agents.Agent {
+	return agents.Load(a.realPath(dir), a.Environ.Home())
+}
+
+// realPath is absolute, with links resolved as far as the path exists.
+func (a *App) realPath(path string) string {
+	path, _ = filepath.Abs(a.Environ.Expand(path))
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(a.realPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// WithAgent applies the agent that a delegation names, by Agent or by a task that begins /name. It returns nil if there is none.
+func (a *App) WithAgent(d *Delegation) (*agents.Agent, error) {
+	name, task := d.Agent, d.Task
+	if word, slashed := strings.CutPrefix(strings.TrimSpace(task), "/"); name == "" && slashed && !d.Raw && word != "" {
+		name = strings.Fields(word + " -")[0]
+		task = strings.TrimSpace(strings.TrimPrefix(word, name))
+	}
+	if name == "" {
+		return nil, nil
+	}
+	all := a.Agents(d.Dir)
+	i := slices.IndexFunc(all, func(agent agents.Agent) bool { return strings.EqualFold(agent.Name, name) })
+	if i < 0 && d.Agent == "" { // a path, or one of the provider's own commands
+		return nil, nil
+	} else if i < 0 {
+		return nil, delegate.Errorf(delegate.CodeInvalidRequest, "there is no agent %.70q; `drawdown agents` lists them", name)
+	}
+	agent := &all[i]
+	switch {
+	case agent.Problem != "":
+		return nil, delegate.Errorf(delegate.CodeInvalidRequest, "%s: %s", agent.Path, agent.Problem)
+	case agent.ReadOnly && d.Mode == delegate.Agent:
+		return nil, delegate.Errorf(delegate.CodeInvalidRequest, "agent %q is read-only, so it cannot run in agent mode", agent.Name)
+	case agent.ReadOnly:
+		d.Mode = cmp.Or(d.Mode, delegate.Ask)
+	}
+	d.Agent, d.Task, d.Instructions, d.Model = agent.Name, task, agent.Instructions, cmp.Or(d.Model, agent.Model)
+	d.Background = cmp.Or(d.Background, &agent.Background)
+	for _, warning := range agent.Warnings {
+		d.Warnings = append(d.Warnings, "agent "+agent.Name+": "+warning)
+	}
+	return agent, nil
+}
+
+// ReplyTo is a new run in a run's conversation, with its settings.
+func (a *App) ReplyTo(id, task string) (Delegation, error) {
+	run, err := a.Jobs().Look(id)
+	if err != nil {
+		return Delegation{}, err
+	}
+	d := Delegation{Request: run.Request, Provider: run.Provider, Branch: run.Branch, Origin: run.Origin}
+	if d.Task, d.Resume = task, run.LatestConversation(); d.Resume != "" {
+		return d, nil // the gate sees whether a run is live in it
+	}
+	if run.Status == ledger.Running {
+		return d, conversationBusy(id)
+	}
+	return d, delegate.Errorf(delegate.CodeInvalidRequest, "%s began no conversation, so there is none to reply in", id)
+}
+
+func conversationBusy(id string) error {
+	return delegate.Errorf(delegate.CodeConversationBusy, "%s is still live in this conversation: steer it, wait for it or stop it", id)
 }
 
 // Prepared is a run that has passed validation, and can be started.
 type Prepared struct {
 	*delegate.Job
-	app    *App
 	runner *delegate.Runner
-}
-
-// RunResult is how a run ended, and what it left in its pools.
-type RunResult struct {
-	delegate.Result
-	Pools []statement.Pool `json:"pools"`
 }
 
 // Prepare validates a delegation. It starts nothing and writes nothing.
@@ -48,7 +125,7 @@ func (a *App) Prepare(ctx context.Context, d Delegation) (*Prepared, error) {
 	settings := a.Config.Providers[name]
 	runner := &delegate.Runner{
 		Provider: a.provider(settings), Profile: settings.Profile,
-		Ledger: a.Writer(), Gate: gate{a, d.OverBudget}, Catalog: a.Catalog, Environ: a.Environ, MaxResultChars: a.Config.MaxResultChars,
+		Ledger: a.Writer(), Catalog: a.Catalog, Environ: a.Environ, MaxResultChars: a.Config.MaxResultChars,
 	}
 	if runner.Log, err = a.openLog(); err != nil {
 		return nil, err
@@ -58,12 +135,12 @@ func (a *App) Prepare(ctx context.Context, d Delegation) (*Prepared, error) {
 			return nil, err
 		}
 	}
+	if d.InBackground() {
+		d.Timeout = cmp.Or(d.Timeout, ledger.MaxRunTime)
+	}
 	d.Timeout, d.User = cmp.Or(d.Timeout, a.Config.Timeout), a.User()
 	job, err := runner.Prepare(ctx, d.Request)
-	if err != nil {
-		return nil, err
-	}
-	return &Prepared{job, a, runner}, nil
+	return &Prepared{job, runner}, err
 }
 
 // providerName never guesses between several: that would be choosing whose money to spend.
@@ -82,49 +159,4 @@ func (a *App) providerName(requested string) (string, error) {
 		return configured[0], nil
 	}
 	return "", delegate.Errorf(delegate.CodeInvalidRequest, "choose a provider (%s) with --provider, or set `provider` under [delegate] in the config", words.List(names, "or"))
-}
-
-// Run carries out the run. An error means that nothing was started.
-func (p *Prepared) Run(ctx context.Context, progress func(delegate.Progress)) (RunResult, error) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	f := &follower{Prepared: p, ctx: ctx, stop: stop, steering: make(chan delegate.Steer), progress: progress, wrote: map[string]bool{}}
-	p.runner.Observer, p.runner.Steering = f, f.steering
-	result, err := p.runner.Run(ctx, p.Job)
-	if err != nil {
-		return RunResult{}, err
-	}
-	run := RunResult{Result: result, Pools: []statement.Pool{}}
-	if err := p.addPools(context.WithoutCancel(ctx), &run); err != nil {
-		run.Warnings = append(run.Warnings, "what is left could not be worked out: "+err.Error())
-	}
-	return run, nil
-}
-
-func (p *Prepared) addPools(ctx context.Context, run *RunResult) error {
-	r, err := p.app.ReadFresh(ctx) // the run's own cost may be known by now
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	if run.Basis == ledger.Unknown {
-		settled, err := r.Sums.Runs(ctx, budget.Everything, budget.RunQuery{ID: run.ID})
-		if err != nil {
-			return err
-		}
-		for _, s := range settled {
-			run.Cost = delegate.Cost{Tokens: s.Tokens, Basis: s.Basis, Drawn: s.Drawn, Estimated: s.Estimated, Billed: s.Billed}
-		}
-	}
-	record := p.Record()
-	record.Model = run.Model
-	pools, err := r.PoolsOf(ctx, &record)
-	if err != nil {
-		return err
-	}
-	run.Pools = pools
-	if run.Billed == nil && slices.ContainsFunc(pools, func(p statement.Pool) bool { return p.Metered }) {
-		run.Billed = run.Drawn
-	}
-	return nil
 }

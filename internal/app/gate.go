@@ -10,37 +10,75 @@ import (
 
 	"drawdown/delegate"
 	"drawdown/internal/budget"
+	"drawdown/internal/words"
 	"drawdown/ledger"
 )
 
-// gate admits one run at a time, so that each sees the reserves of those before it.
-type gate struct {
-	app        *App
-	overBudget bool
-}
-
-func (g gate) Admit(ctx context.Context, run *ledger.Record, start func() error) ([]string, error) {
-	if len(budget.Guarding(g.app.Config.Plans, run)) == 0 {
-		return nil, start()
+// Admit lets one run start at a time, so that each sees the reserves and the conversations of those before it.
+func (f *follower) Admit(ctx context.Context, run *ledger.Record, start func() error) ([]string, error) {
+	if f.Mode == delegate.Agent {
+		f.watchFiles()
 	}
-	lock, err := g.app.lock(ctx, "gate")
+	unwritable := func(err error) error {
+		return orCancelled(ctx, delegate.Errorf(delegate.CodeLedgerUnwritable, "the run was not started, as it could not be recorded: %s", err))
+	}
+	lock, err := f.app.lock(ctx, "gate")
 	if err != nil {
-		return nil, orCancelled(ctx, delegate.Errorf(delegate.CodeLedgerUnwritable, "the run was not started, as the gate could not be locked: %s", err))
+		return nil, unwritable(err)
 	}
 	defer lock.Close()
-	r, err := g.app.ReadFresh(ctx)
+	if err := f.app.checkLiveRuns(f.Resume); err != nil {
+		return nil, err
+	}
+	warnings, err := f.app.checkBudget(ctx, run, f.d.OverBudget)
 	if err != nil {
 		return nil, orCancelled(ctx, err)
+	}
+	if err = f.begin(); err != nil {
+		err = unwritable(err)
+	} else {
+		err = start()
+	}
+	if err != nil {
+		f.journal.Discard()
+		return nil, err
+	}
+	go f.journal.Listen(f.ctx, f.stop, f.steering)
+	f.launched(Launch{ID: f.ID, Warnings: warnings})
+	return warnings, nil
+}
+
+func (a *App) checkLiveRuns(conversation string) error {
+	live := a.Writer().Live()
+	for _, id := range live {
+		if run, _ := a.Jobs().Look(id); conversation != "" && run.LatestConversation() == conversation {
+			return conversationBusy(id)
+		}
+	}
+	if len(live) >= a.Config.MaxParallel {
+		return delegate.Errorf(delegate.CodeTooManyRuns, "%s live, which is the limit: wait for one, or raise max_parallel under [delegate]", words.Plural(len(live), "run"))
+	}
+	return nil
+}
+
+func (a *App) checkBudget(ctx context.Context, run *ledger.Record, overBudget bool) ([]string, error) {
+	if len(budget.Guarding(a.Config.Plans, run)) == 0 {
+		return nil, nil
+	}
+	r, err := a.ReadFresh(ctx)
+	if err != nil {
+		return nil, err
 	}
 	defer r.Close()
 	admission, err := r.Admit(ctx, run)
+	for _, trouble := range r.Troubles {
+		admission.Warnings = append(admission.Warnings, trouble.Message)
+	}
 	switch {
-	case err != nil:
-		return nil, orCancelled(ctx, err)
-	case admission.Refusal == "":
-		return admission.Warnings, start()
-	case g.overBudget:
-		return []string{"started over budget: " + admission.Refusal}, start()
+	case err != nil || admission.Refusal == "":
+		return admission.Warnings, err
+	case overBudget:
+		return []string{"started over budget: " + admission.Refusal}, nil
 	}
 	return nil, delegate.Errorf(delegate.CodeOverBudget, "%s.", admission.Refusal)
 }

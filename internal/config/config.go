@@ -34,7 +34,10 @@ type Config struct {
 	DefaultProvider string
 	Timeout         time.Duration
 	MaxResultChars  int
-	Providers       map[string]Provider
+	MaxParallel     int
+	// MCPRoots are folders besides its own in which the MCP server may have work done.
+	MCPRoots  []string
+	Providers map[string]Provider
 }
 
 // Builtins gives each built-in provider type its defaults.
@@ -64,6 +67,7 @@ func Parse(name string, data []byte, builtins Builtins) (Config, error) {
 		t.each("rate", c.readRate)
 		c.readProviders(t.subtable("provider", "written as [provider.NAME]"), builtins)
 		t.subtable("delegate", "written as [delegate]").read(c.readDelegate)
+		t.subtable("mcp", "written as [mcp]").read(func(t *table) { c.MCPRoots = folders(t, "roots") })
 	})
 	return c, root.doc.err
 }
@@ -91,9 +95,9 @@ func (c *Config) readPool(t *table) {
 			Projects: t.list("projects"), Users: t.list("users"), Tags: map[string]string{},
 		},
 		Fee:          parsed(t, "fee", ParseDollars),
-		Seats:        t.number("seats", 1, 1, 1_000_000),
+		Seats:        t.number("seats", 1, 1_000_000),
 		Included:     parsed(t, "included", ParseDollars),
-		CycleDay:     int(t.number("cycle_day", 1, 1, 31)),
+		CycleDay:     int(t.number("cycle_day", 1, 31)),
 		MinRemaining: parsed(t, "min_remaining", budget.ParseLimit),
 		Reserve:      parsed(t, "reserve", ParseDollars),
 		MaxAge:       valueOr(parsed(t, "max_age", ParseMaxAge), budget.DefaultMaxAge),
@@ -147,7 +151,8 @@ func parseDate(text string) (string, error) {
 func (c *Config) readDelegate(t *table) {
 	c.DefaultProvider = t.text("provider")
 	c.Timeout = valueOr(parsed(t, "timeout", ParseDuration), delegate.DefaultTimeout)
-	c.MaxResultChars = int(t.number("max_result_chars", delegate.DefaultMaxResultChars, 1, 10_000_000))
+	c.MaxResultChars = int(t.number("max_result_chars", delegate.DefaultMaxResultChars, 10_000_000))
+	c.MaxParallel = int(t.number("max_parallel", 32, 1000))
 	if _, known := c.Providers[c.DefaultProvider]; c.DefaultProvider != "" && !known {
 		t.fail("provider", "%s", c.NoSuchProvider(c.DefaultProvider))
 	}

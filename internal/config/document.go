@@ -135,13 +135,13 @@ func (t *table) flag(key string, fallback bool) bool {
 	return fallback
 }
 
-func (t *table) number(key string, fallback, least, most int64) int64 {
-	want := fmt.Sprintf("a whole number from %d to %d", least, most)
+func (t *table) number(key string, fallback, most int64) int64 {
+	want := fmt.Sprintf("a whole number from %d to %d", 1, most)
 	value, ok := get[int64](t, key, want)
 	if !ok {
 		return fallback
 	}
-	if value < least || value > most {
+	if value < 1 || value > most {
 		t.fail(key, "%s must be %s", key, want)
 	}
 	return value

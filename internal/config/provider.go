@@ -57,7 +57,7 @@ func readProvider(t *table, name string, builtins Builtins) Provider {
 		Sandbox: t.flag("sandbox", false), NoForce: !t.flag("allow_force", true), AllowFast: t.flag("allow_fast", false),
 		AllowTools: choices(t, "allow_tools", delegate.OptInTools), Ignore: choices(t, "ignore", delegate.ProjectSettings),
 	}
-	p.UnrestrictedDirs = t.list("unrestricted_dirs")
+	p.UnrestrictedDirs = folders(t, "unrestricted_dirs")
 	if kind == TypeExec {
 		p.Capabilities = choices(t, "capabilities", []delegate.Capability{
 			delegate.CanReadOnly, delegate.CanResume, delegate.CanSandbox, delegate.CanUnrestrict, delegate.CanLimitCost, delegate.CanSteer,
@@ -75,8 +75,6 @@ func readProvider(t *table, name string, builtins Builtins) Provider {
 		t.fail("model", "%s stands for changing models, so it cannot be locked: name one, or set lock_model = false", p.Model.ID)
 	case p.Model.Tier() == "fast" && !p.Access.AllowFast:
 		t.fail("model", "%s is the fast tier, which costs several times as much: it needs allow_fast = true", p.Model)
-	case slices.ContainsFunc(p.UnrestrictedDirs, func(dir string) bool { return !filepath.IsAbs(dir) && !strings.HasPrefix(dir, "~") }):
-		t.fail("unrestricted_dirs", "unrestricted_dirs must be absolute paths, or begin with ~")
 	case slices.ContainsFunc(p.PassEnv, func(name string) bool { return name == "" || name == "*" || strings.Contains(name, "=") }):
 		t.fail("pass_env", "pass_env lists the names of variables; their values come from the environment")
 	}
@@ -98,4 +96,13 @@ func choices[S ~string](t *table, key string, allowed []S) (chosen []S) {
 		}
 	}
 	return chosen
+}
+
+// folders reads a list of paths that mean the same wherever drawdown is run.
+func folders(t *table, key string) []string {
+	dirs := t.list(key)
+	if slices.ContainsFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) && dir != "~" && !strings.HasPrefix(dir, "~/") }) {
+		t.fail(key, "%s must be absolute paths, or begin with ~", key)
+	}
+	return dirs
 }

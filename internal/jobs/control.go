@@ -12,6 +12,10 @@ import (
 )
 
 const (
+	// SteerPatience and StopPatience are how long callers wait for a run to answer.
+	SteerPatience = 10 * time.Second
+	StopPatience  = 15 * time.Second
+
 	steerSuffix = ".steer"
 	ackSuffix   = ".ack"
 )

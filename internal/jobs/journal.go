@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -16,17 +17,15 @@ const maxSteps = 100_000
 type Journal struct {
 	store   Store
 	id      string
+	claimed string
 	steps   int
 	shown   delegate.Progress
 	shownAt time.Time
 }
 
-// Begin makes a run's folder.
+// Begin makes a run's folder. After an error the journal is good only for Discard.
 func (s Store) Begin(spec Spec) (*Journal, error) {
-	if err := os.MkdirAll(s.path(spec.ID, controlDir), 0o700); err != nil {
-		return nil, err
-	}
-	return &Journal{store: s, id: spec.ID}, writeJSON(s.path(spec.ID, specFile), spec)
+	return &Journal{store: s, id: spec.ID}, cmp.Or(os.MkdirAll(s.path(spec.ID, controlDir), 0o700), writeJSON(s.path(spec.ID, specFile), spec))
 }
 
 // Progress saves the counters when they change, and now and then when they do not. A run does not fail for them.

@@ -3,6 +3,7 @@
 package jobs
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -46,6 +47,8 @@ type Spec struct {
 	Request      delegate.Request
 	Conversation string
 	CanSteer     bool
+	// Branch and Origin are a worktree's branch, and the directory that it stands in for.
+	Branch, Origin string
 }
 
 // Run is a run as its files show it.
@@ -57,8 +60,16 @@ type Run struct {
 	Result *delegate.Result
 }
 
+// LatestConversation is the run's conversation, which some providers name only once they work.
+func (r Run) LatestConversation() string {
+	if r.Result != nil {
+		return r.Result.Conversation
+	}
+	return cmp.Or(r.Progress.Conversation, r.Conversation)
+}
+
 // runID cannot be a path.
-var runID = regexp.MustCompile(`^run_[A-Za-z0-9]{1,64}$`)
+var runID = regexp.MustCompile(`^run_[A-Za-z0-9]+$`)
 
 func (s Store) path(id string, names ...string) string {
 	return filepath.Join(append([]string{s.Dir, id}, names...)...)
@@ -80,8 +91,13 @@ func (s Store) Look(id string) (Run, error) {
 	return run, nil
 }
 
-// Prune removes what has not changed for longer than Retention.
+// Prune removes what has not changed for longer than Retention. It looks at most once a day.
 func (s Store) Prune() {
+	marker := filepath.Join(s.Dir, ".pruned")
+	if info, err := os.Stat(marker); err == nil && time.Since(info.ModTime()).Abs() < 24*time.Hour {
+		return
+	}
+	_ = os.WriteFile(marker, []byte("\n"), 0o600) // else the next run looks again
 	entries, _ := os.ReadDir(s.Dir)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > Retention {

@@ -17,6 +17,7 @@ import (
 type Reply struct {
 	Text string
 	// Tool is called with Input: an object, or for Codex's free-form tools a string.
+	// A func(request string) any makes it from the request.
 	Tool, Namespace string
 	Input           any
 	// Status, when set, is an HTTP error of that ErrorType, with Text as its message.
@@ -72,6 +73,9 @@ func newModel(t testing.TB, route string, script []Reply, serve func(response) (
 		}
 		m.mu.Unlock()
 
+		if derive, ok := reply.Input.(func(string) any); ok {
+			reply.Input = derive(string(body))
+		}
 		res := response{reply, w, r, fmt.Sprintf("%p%03d", m, n), asked.Model, pricing.Tokens{Input: 100 * n, Output: 10 * n, CacheRead: 1000 * n, CacheWrite: 200 * n}}
 		if reply.Model != "" {
 			res.model = reply.Model

@@ -35,6 +35,11 @@ func Footer(w io.Writer, style Style, r delegate.Result, pools []statement.Pool)
 	if r.Conversation != "" {
 		p.field("Conversation", words.Line(r.Conversation))
 	}
+	for _, field := range [][2]string{{"Agent", r.Agent}, {"Branch", r.Branch}, {"Changed", briefList(r.FilesChanged, 200)}} {
+		if field[1] != "" {
+			p.field(field[0], words.Line(field[1]))
+		}
+	}
 	p.field("Cost", runCost(r.Cost))
 	for _, pool := range pools {
 		p.field("Pool", words.Left(pool))

@@ -1,0 +1,194 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"drawdown/internal/app"
+	"drawdown/internal/config"
+	"drawdown/internal/jobs"
+	"drawdown/internal/report"
+	"drawdown/internal/words"
+	"drawdown/ledger"
+)
+
+func newRuns(e *env) *cobra.Command {
+	return parent(&cobra.Command{Use: "runs", Short: "Follow and control runs", Example: "  drawdown runs list --active"},
+		newRunsList(e), newRunsShow(e), newRunsWait(e), newRunsWatch(e), newRunsReply(e), newRunsSteer(e), newRunsStop(e))
+}
+
+// runsCommand makes a command that takes from least to most arguments.
+func runsCommand(e *env, use, short, example string, least, most int, run func(context.Context, *app.App, []string) error) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Example: "  drawdown runs " + example,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) < least || len(args) > most {
+				return fmt.Errorf("write it as `drawdown runs %s`", use)
+			}
+			a, err := e.app()
+			if err == nil {
+				err = run(cmd.Context(), a, args)
+			}
+			return e.refusalAsJSON(err)
+		},
+	}
+}
+
+func newRunsList(e *env) *cobra.Command {
+	var active bool
+	var limit int
+	cmd := runsCommand(e, "list", "List live runs, then the newest", "list --active", 0, 0, func(ctx context.Context, a *app.App, _ []string) error {
+		switch runs, err := a.ListRuns(ctx, active, limit); {
+		case err != nil:
+			return err
+		case e.json:
+			return e.writeJSON(runs)
+		case len(runs) == 0:
+			e.remark("There are none; `drawdown delegate` starts one.")
+			return nil
+		default:
+			return report.Runs(runs).Write(e.stdout, e.style(e.stdout))
+		}
+	})
+	cmd.Flags().BoolVar(&active, "active", false, "only live runs")
+	cmd.Flags().IntVar(&limit, "limit", 20, "at most this `many`; 0 for all")
+	return cmd
+}
+
+func newRunsShow(e *env) *cobra.Command {
+	var since int
+	cmd := runsCommand(e, "show ID", "Show a run's digest, and its result once it has ended", "show run_x --since 40", 1, 1, func(ctx context.Context, a *app.App, ids []string) error {
+		runs, err := a.Show(ctx, since, ids...)
+		if err != nil {
+			return err
+		}
+		return e.showDigests(runs[0], runs)
+	})
+	cmd.Flags().IntVar(&since, "since", 0, "leave out the tool calls up to this `cursor`")
+	return cmd
+}
+
+func (e *env) showDigests(data any, runs []app.RunResult) error {
+	if e.json {
+		return e.writeJSON(data)
+	}
+	var text string
+	for _, run := range runs {
+		text += report.Digest(run) + "\n"
+		for _, pool := range run.Pools {
+			text += "Pool: " + words.Left(pool) + "\n"
+		}
+		if run.Text != "" {
+			text += "\n" + run.Text + map[bool]string{true: "\n[cut at the limit]"}[run.Truncated] + "\n"
+		}
+		text += "\n"
+	}
+	return e.writeProse(text[:len(text)-1])
+}
+
+func newRunsWait(e *env) *cobra.Command {
+	var w app.Waiting
+	cmd := runsCommand(e, "wait ID…", "Wait for runs, and show their digests", "wait run_x run_y --any --timeout 5m", 1, 1000, func(ctx context.Context, a *app.App, ids []string) error {
+		w.IDs = ids
+		runs, err := a.Await(ctx, w)
+		if err == nil {
+			err = e.showDigests(runs, runs)
+		}
+		ended := slices.DeleteFunc(slices.Clone(runs), func(r app.RunResult) bool { return r.Status == ledger.Running })
+		switch {
+		case err != nil:
+			return err
+		case len(ended) == 0 || !w.Any && len(ended) < len(runs):
+			e.remark("The wait timed out; the runs go on.")
+			return exitCode(exitTimedOut)
+		case slices.ContainsFunc(ended, func(r app.RunResult) bool { return !r.OK }):
+			return exitCode(exitFailed)
+		}
+		return nil
+	})
+	cmd.Long = "Wait for runs, and show their digests. It exits 1 if one that ended did not complete, and 124 if the wait timed out, which stops no run."
+	cmd.Flags().BoolVar(&w.Any, "any", false, "return once any has ended, rather than all")
+	cmd.Flags().Var(valueFlag(&w.Limit, "duration", config.ParseDuration), "timeout", "give up waiting after this long")
+	return cmd
+}
+
+func newRunsWatch(e *env) *cobra.Command {
+	return runsCommand(e, "watch ID", "Show a run's counters until it ends, and exit with its code", "watch run_x", 1, 1,
+		func(ctx context.Context, a *app.App, ids []string) error { return e.watch(ctx, a, ids[0], false) })
+}
+
+func (e *env) watch(ctx context.Context, a *app.App, id string, replayed bool) error {
+	meter := e.startMeter()
+	runs, err := a.Await(ctx, app.Waiting{IDs: []string{id}, Each: func(runs []jobs.Run) { meter.show(report.Progress(runs[0].Progress)) }})
+	if meter.stop(); err != nil {
+		return err
+	}
+	runs[0].Replayed = replayed
+	return e.showResult(runs[0])
+}
+
+func newRunsReply(e *env) *cobra.Command {
+	var o app.Delegation
+	cmd := runsCommand(e, "reply ID [TASK]", "Start a new run in a run's conversation, with its settings", `reply run_x "Now add a test"`, 1, 2, func(ctx context.Context, a *app.App, args []string) error {
+		task, err := e.readTask(args[1:])
+		if err != nil {
+			return err
+		}
+		d, err := a.ReplyTo(args[0], task)
+		if err != nil {
+			return err
+		}
+		d.Background, d.IdempotencyKey, d.OverBudget = o.Background, o.IdempotencyKey, o.OverBudget
+		d.Mode, d.Timeout, d.MaxCost = cmp.Or(o.Mode, d.Mode), cmp.Or(o.Timeout, d.Timeout), cmp.Or(o.MaxCost, d.MaxCost)
+		return e.carryOut(ctx, a, d, false)
+	})
+	registerLimits(cmd, &o)
+	registerStart(cmd, &o)
+	return cmd
+}
+
+func newRunsSteer(e *env) *cobra.Command {
+	patience := jobs.SteerPatience
+	cmd := runsCommand(e, "steer ID [TEXT]", "Send a message into a live run", `steer run_x "Leave the tests alone"`, 1, 2, func(ctx context.Context, a *app.App, args []string) error {
+		text, err := e.readTask(args[1:])
+		if err != nil {
+			return err
+		}
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		delivery, err := a.Jobs().Steer(ctx, args[0], text)
+		switch {
+		case err != nil:
+			return err
+		case e.json:
+			err = e.writeJSON(map[string]any{"id": args[0], "delivery": delivery})
+		default:
+			err = e.say("%s", delivery)
+		}
+		if delivery == jobs.NotDelivered {
+			return errors.Join(err, exitCode(exitFailed))
+		}
+		return err
+	})
+	cmd.Long = "Send a message into a live run. It answers as the provider has: delivered, pending (sent, with no word yet) or not_delivered (exit 1)."
+	cmd.Flags().Var(valueFlag(&patience, "duration", config.ParseDuration), "timeout", "answer pending after this long (default 10s)")
+	return cmd
+}
+
+func newRunsStop(e *env) *cobra.Command {
+	return runsCommand(e, "stop ID", "Stop a run; its conversation can still be replied to", "stop run_x", 1, 1, func(ctx context.Context, a *app.App, ids []string) error {
+		if err := a.Jobs().Stop(ids[0]); err != nil {
+			return err
+		}
+		runs, err := a.Await(ctx, app.Waiting{IDs: ids, Limit: jobs.StopPatience})
+		if err != nil {
+			return err
+		}
+		return e.showDigests(runs[0], runs)
+	})
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"drawdown/internal/acp"
+	"drawdown/internal/app"
+	"drawdown/internal/mcp"
+)
+
+// quietApp says nothing on the side, for a process that no person reads.
+func (e *env) quietApp() (*app.App, error) { return app.New(e.options) }
+
+func newMCP(e *env) *cobra.Command {
+	server := mcp.Server{App: e.quietApp}
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve delegation to other agents, as MCP tools on stdio",
+		Long: `Serve the tools delegate, wait, runs, steer, cancel, usage and doctor on stdio.
+Runs are read-only unless asked otherwise, and are limited to the current folder and the roots that you name.`,
+		Example: "  claude mcp add drawdown -- drawdown mcp",
+		Args:    noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := server.Serve(cmd.Context()); !errors.Is(err, io.EOF) {
+				return err
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringArrayVar(&server.Roots, "root", nil, "also allow runs in this `folder` (repeatable)")
+	return cmd
+}
+
+func newACP(e *env) *cobra.Command {
+	var settings app.Delegation
+	cmd := &cobra.Command{
+		Use:     "acp",
+		Short:   "Serve delegation as an Agent Client Protocol agent on stdio",
+		Long:    "Serve delegation as an Agent Client Protocol agent on stdio. Each prompt is one run, in the folder that the host names.",
+		Example: "  drawdown acp --provider cursor-sdk --max-cost 2",
+		Args:    noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a, err := e.quietApp()
+			if err != nil {
+				return err
+			}
+			ctx, stop := untilInterrupted(cmd.Context())
+			defer stop()
+			acp.Serve(ctx, a, settings, e.stdin, e.stdout)
+			return nil
+		},
+	}
+	registerSettings(cmd, &settings)
+	return cmd
+}
+
+func newRunner(e *env) *cobra.Command {
+	return &cobra.Command{
+		Use: app.RunnerCommand, Hidden: true, Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a, err := e.quietApp()
+			if err != nil {
+				return err
+			}
+			ctx, stop := untilInterrupted(cmd.Context())
+			defer stop()
+			a.ServeRunner(ctx, e.stdin, e.stdout)
+			return nil
+		},
+	}
+}

@@ -1,0 +1,161 @@
+// Package acp offers delegation as an Agent Client Protocol agent. Each prompt is one run.
+package acp
+
+import (
+	"context"
+	"crypto/rand"
+	"io"
+	"strings"
+	"sync"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"drawdown/delegate"
+	"drawdown/internal/app"
+	"drawdown/internal/report"
+	"drawdown/internal/version"
+	"drawdown/internal/words"
+	"drawdown/ledger"
+)
+
+// Serve answers until the input or ctx ends, and then stops what is still running. settings are those of every run.
+func Serve(ctx context.Context, a *app.App, settings app.Delegation, in io.Reader, out io.Writer) {
+	ctx, stop := context.WithCancel(ctx)
+	g := &agent{app: a, ctx: ctx, settings: settings, sessions: map[sdk.SessionId]*session{}}
+	g.mu.Lock()
+	g.client = sdk.NewAgentSideConnection(g, out, in)
+	g.mu.Unlock()
+	select {
+	case <-g.client.Done():
+	case <-ctx.Done():
+	}
+	g.mu.Lock()
+	stop()
+	g.mu.Unlock()
+	g.running.Wait() // so that each run's end is recorded
+}
+
+type agent struct {
+	unsupported
+	app      *app.App
+	ctx      context.Context
+	settings app.Delegation
+	running  sync.WaitGroup
+
+	mu       sync.Mutex
+	client   *sdk.AgentSideConnection
+	sessions map[sdk.SessionId]*session
+}
+
+type session struct {
+	dir, conversation string
+	// cancel is set while a prompt is being answered.
+	cancel context.CancelFunc
+}
+
+func (*agent) Initialize(context.Context, sdk.InitializeRequest) (sdk.InitializeResponse, error) {
+	return sdk.InitializeResponse{
+		ProtocolVersion: sdk.ProtocolVersionNumber, AuthMethods: []sdk.AuthMethod{},
+		AgentInfo: &sdk.Implementation{Name: "drawdown", Version: version.Read().String()},
+	}, nil
+}
+
+func (g *agent) NewSession(_ context.Context, req sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	id := sdk.SessionId(rand.Text())
+	g.sessions[id] = &session{dir: req.Cwd}
+	return sdk.NewSessionResponse{SessionId: id}, nil
+}
+
+func (g *agent) Cancel(_ context.Context, req sdk.CancelNotification) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if s := g.sessions[req.SessionId]; s != nil && s.cancel != nil {
+		s.cancel()
+	}
+	return nil
+}
+
+// claim takes a session for one prompt. Call release when that is answered.
+func (g *agent) claim(id sdk.SessionId, cancel context.CancelFunc) (s *session, release func(), err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if s = g.sessions[id]; s == nil || s.cancel != nil || g.ctx.Err() != nil {
+		return nil, nil, delegate.Errorf(delegate.CodeInvalidRequest, "the session is unknown, closed, or still answering a prompt")
+	}
+	s.cancel = cancel
+	g.running.Add(1)
+	return s, func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		s.cancel = nil
+		g.running.Done()
+	}, nil
+}
+
+func (g *agent) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptResponse, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(g.ctx, cancel)()
+	s, release, err := g.claim(req.SessionId, cancel)
+	if err != nil {
+		return sdk.PromptResponse{}, requestError(err)
+	}
+	defer release()
+	say := func(text string) {
+		_ = g.client.SessionUpdate(context.WithoutCancel(ctx), sdk.SessionNotification{SessionId: req.SessionId, Update: sdk.UpdateAgentMessageText(text)})
+	}
+	result, err := g.run(ctx, s, req.Prompt)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil
+	case err != nil:
+		say("Nothing was started: " + err.Error())
+		return sdk.PromptResponse{StopReason: sdk.StopReasonRefusal}, nil
+	}
+	run := g.app.Outcome(ctx, *result)
+	footer := report.Digest(run)
+	for _, pool := range run.Pools {
+		footer += "\nLeft: " + words.Left(pool)
+	}
+	switch say(strings.TrimSpace(run.Text + "\n\n" + footer)); {
+	case run.OK:
+		return sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn}, nil
+	case run.Status == ledger.Cancelled && run.Error.Code == delegate.CodeCancelled:
+		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil
+	}
+	return sdk.PromptResponse{}, requestError(run.Error)
+}
+
+func (g *agent) run(ctx context.Context, s *session, prompt []sdk.ContentBlock) (*delegate.Result, error) {
+	d := g.settings
+	d.Dir, d.Resume, d.Background = s.dir, s.conversation, new(true) // the host decides how long to wait
+	var texts []string
+	for _, block := range prompt {
+		switch {
+		case block.Text != nil:
+			texts = append(texts, block.Text.Text)
+		case block.ResourceLink != nil:
+			d.Locations = append(d.Locations, strings.TrimPrefix(block.ResourceLink.Uri, "file://"))
+		default:
+			return nil, delegate.Errorf(delegate.CodeUnsupported, "a prompt can hold only text and links")
+		}
+	}
+	d.Task = strings.Join(texts, "\n\n")
+	if _, err := g.app.WithAgent(&d); err != nil {
+		return nil, err
+	}
+	_, result, err := g.app.Run(ctx, d, app.Hooks{})
+	if err == nil && (result.OK || result.Tokens.Total > 0) {
+		s.conversation = result.Conversation
+	}
+	return result, err
+}
+
+func requestError(err error) error {
+	refusal := delegate.AsError(err)
+	problem := sdk.NewInternalError(refusal)
+	problem.Message = refusal.Message
+	return problem
+}

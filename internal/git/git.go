@@ -1,0 +1,109 @@
+// Package git makes a run's worktree, and tells which files a run changed.
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"drawdown/delegate"
+	"drawdown/internal/stamp"
+)
+
+// Repo is the repository around a folder.
+type Repo struct {
+	program, root string
+	env           delegate.Environ
+}
+
+// Open finds the repository that dir is in.
+func Open(ctx context.Context, env delegate.Environ, dir string) (Repo, error) {
+	program, found := env.Find("git")
+	if !found {
+		return Repo{}, errors.New("git was not found")
+	}
+	r := Repo{program, dir, env.Base()}
+	root, err := r.run(ctx, "rev-parse", "--show-toplevel")
+	r.root = filepath.Clean(strings.TrimSpace(root))
+	return r, err
+}
+
+func (r Repo) run(ctx context.Context, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, r.program, append([]string{"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}, args...)...)
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = r.root, r.env, &stderr, time.Second
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %s", args[0], cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+	}
+	return string(output), nil
+}
+
+// AddWorktree checks the current commit out at path, on a new branch. It returns what dir is in there.
+func (r Repo) AddWorktree(ctx context.Context, path, branch, dir string) (string, error) {
+	relative, err := filepath.Rel(r.root, dir)
+	if err == nil {
+		_, err = r.run(ctx, "worktree", "add", "--quiet", "-b", branch, path, "HEAD")
+	}
+	return filepath.Join(path, relative), err
+}
+
+// RemoveUnusedWorktree undoes AddWorktree. git refuses if there is work in it.
+func (r Repo) RemoveUnusedWorktree(ctx context.Context, path, branch string) {
+	if _, err := r.run(ctx, "worktree", "remove", path); err == nil {
+		_, _ = r.run(ctx, "branch", "--delete", branch)
+	}
+}
+
+// Snapshot is the commit that is checked out, and the files that differ from it.
+type Snapshot struct {
+	head  string
+	dirty map[string]stamp.Stamp
+}
+
+// Snapshot notes the state of the working tree.
+func (r Repo) Snapshot(ctx context.Context) (Snapshot, error) {
+	head, _ := r.run(ctx, "rev-parse", "--verify", "--quiet", "HEAD") // a new repository has none
+	status, err := r.run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
+	s := Snapshot{strings.TrimSpace(head), map[string]stamp.Stamp{}}
+	for entry := range strings.SplitSeq(status, "\x00") {
+		if len(entry) > len("XY ") {
+			s.dirty[entry[3:]] = r.stampOf(entry[3:])
+		}
+	}
+	return s, err
+}
+
+func (r Repo) stampOf(path string) stamp.Stamp {
+	if info, err := os.Lstat(filepath.Join(r.root, path)); err == nil {
+		return stamp.Of(info)
+	}
+	return stamp.Stamp{}
+}
+
+// ChangedSince lists the files that were edited, added, deleted or committed since a snapshot, relative to dir.
+func (r Repo) ChangedSince(ctx context.Context, before Snapshot, dir string) (changed []string, err error) {
+	now, err := r.Snapshot(ctx)
+	paths := slices.Concat(slices.Collect(maps.Keys(before.dirty)), slices.Collect(maps.Keys(now.dirty)))
+	if err == nil && before.head != now.head && before.head != "" {
+		var committed string
+		committed, err = r.run(ctx, "diff-tree", "-r", "--name-only", "-z", before.head, now.head)
+		paths = append(paths, strings.Split(committed, "\x00")...)
+	}
+	for _, path := range paths {
+		if was, dirty := before.dirty[path]; path != "" && (!dirty || was != r.stampOf(path)) {
+			relative, _ := filepath.Rel(dir, filepath.Join(r.root, path))
+			changed = append(changed, filepath.ToSlash(relative))
+		}
+	}
+	return changed, err
+}

@@ -1,0 +1,52 @@
+package jobs
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"slices"
+
+	"drawdown/delegate"
+)
+
+// Digest is a run's tool calls from some cursor on, without their input or output.
+type Digest struct {
+	Tools []ToolCount `json:"tools"`
+	// Wrote lists the files that those calls changed.
+	Wrote []string `json:"wrote"`
+	// Cursor is what to ask from next.
+	Cursor int `json:"cursor"`
+}
+
+// ToolCount is how often one tool was called.
+type ToolCount struct {
+	Tool  string `json:"tool"`
+	Calls int    `json:"calls"`
+}
+
+// Digest sums up the steps after the first since.
+func (s Store) Digest(id string, since int) Digest {
+	d, calls := Digest{Tools: []ToolCount{}, Wrote: []string{}}, map[string]int{}
+	file, err := os.Open(s.path(id, stepsFile))
+	if err != nil || !runID.MatchString(id) {
+		return d
+	}
+	defer file.Close()
+	for steps := json.NewDecoder(file); ; {
+		var step delegate.Step
+		if steps.Decode(&step) != nil { // the end, or a line that is still being written
+			break
+		}
+		if d.Cursor++; d.Cursor > since {
+			calls[step.Tool]++
+			d.Wrote = append(d.Wrote, step.Wrote...)
+		}
+	}
+	for tool, n := range calls {
+		d.Tools = append(d.Tools, ToolCount{tool, n})
+	}
+	slices.SortFunc(d.Tools, func(a, b ToolCount) int { return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Tool, b.Tool)) })
+	slices.Sort(d.Wrote)
+	d.Wrote = slices.Compact(d.Wrote)
+	return d
+}

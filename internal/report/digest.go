@@ -1,0 +1,67 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"drawdown/internal/app"
+	"drawdown/internal/words"
+	"drawdown/ledger"
+)
+
+// Digest says in a few short lines how a run stands. It has neither the result nor the pools, and its length is bounded.
+func Digest(r app.RunResult) string {
+	head := fmt.Sprintf("%s %s after %s", r.ID, words.Status(r.Status), words.Millis(r.DurationMS))
+	if r.Status == ledger.Running {
+		head = fmt.Sprintf("%s running for %s", r.ID, words.Millis(r.DurationMS))
+	}
+	lines := []string{brief(fmt.Sprintf("%s · %s on %s, %s mode", head, cmp.Or(r.Model, "the default model"), r.Provider, r.Mode), 160)}
+	add := func(label, text string) {
+		if text != "" {
+			lines = append(lines, label+": "+text)
+		}
+	}
+	if r.Error != nil {
+		add("Error", brief(r.Error.Message, 250)+" ("+r.Error.Code+")")
+	}
+	add("Agent", r.Agent)
+	add("Work", words.Activity(r.ToolCalls, r.OutputChars, time.Duration(r.QuietMS)*time.Millisecond, r.Reconnecting))
+	var tools []string
+	for _, tool := range r.Digest.Tools {
+		tools = append(tools, fmt.Sprintf("%s ×%d", tool.Tool, tool.Calls))
+	}
+	add("Tools", briefList(tools, 200))
+	if r.Status == ledger.Running || r.Status == ledger.Lost {
+		add("Files changed", briefList(r.Digest.Wrote, 400))
+	} else {
+		add("Files changed", briefList(r.FilesChanged, 400))
+	}
+	add("Branch", r.Branch)
+	add("Cost", runCost(r.Cost))
+	add("Warning", brief(strings.Join(r.Warnings, "; "), 200))
+	if r.Status == ledger.Running {
+		add("Cursor", fmt.Sprint(r.Digest.Cursor))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func brief(text string, limit int) string {
+	if chars := []rune(words.Line(text)); len(chars) > limit {
+		return string(chars[:limit-1]) + "…"
+	}
+	return words.Line(text)
+}
+
+func briefList(items []string, limit int) (list string) {
+	for i, item := range items {
+		if item = brief(item, limit/2); len(list)+len(item) > limit {
+			return fmt.Sprintf("%s and %d more", list, len(items)-i)
+		} else if i > 0 {
+			list += ", "
+		}
+		list += item
+	}
+	return list
+}
