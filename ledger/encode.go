@@ -70,7 +70,7 @@ func (o *object) key(name string) []byte {
 	if o.buf[len(o.buf)-1] != '{' {
 		o.buf = append(o.buf, ',')
 	}
-	return append(appendString(o.buf, name), ':')
+	return append(append(append(o.buf, '"'), name...), '"', ':')
 }
 
 func (o *object) text(name, value string) {
@@ -115,9 +115,9 @@ func (o *object) tags(tags map[string]string) {
 	}
 	o.buf = append(o.key("tags"), '{')
 	for _, name := range slices.Sorted(maps.Keys(tags)) {
-		o.buf = appendString(o.key(name), tags[name])
+		o.buf = append(appendString(append(appendString(o.buf, name), ':'), tags[name]), ',')
 	}
-	o.buf = append(o.buf, '}')
+	o.buf[len(o.buf)-1] = '}'
 }
 
 func (o *object) tokens(t pricing.Tokens) {

@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	maxLineBytes = 1 << 20
+	// MaxLineBytes is the longest line that can be a record.
+	MaxLineBytes = 1 << 20
 	maxNesting   = 64
 )
 
@@ -28,7 +29,7 @@ var (
 	errOtherKind   = errors.New("a kind that format 1 does not know")
 	errNewerFormat = errors.New("written in a newer format")
 	errConflict    = errors.New("a merge conflict marker")
-	errTooLong     = fmt.Errorf("longer than the limit of %d MiB", maxLineBytes>>20)
+	errTooLong     = fmt.Errorf("longer than the limit of %d MiB", MaxLineBytes>>20)
 )
 
 // Parse reads one line. The record shares no memory with text.
@@ -65,7 +66,7 @@ func Parse(text []byte) (Record, error) {
 }
 
 func checkSyntax(text []byte) error {
-	if len(text) > maxLineBytes {
+	if len(text) > MaxLineBytes {
 		return errTooLong
 	}
 	if jsonline.TooDeep(text, maxNesting) {

@@ -91,26 +91,41 @@ type Contents struct {
 
 // Read loads every ledger file under dir.
 func Read(dir string) (*Contents, error) {
+	standing := map[Key]*Line{}
+	c, err := scan(dir, func(line Line) {
+		if old := standing[line.Key()]; old == nil || line.Supersedes(old) {
+			line.Text = bytes.Clone(line.Text)
+			standing[line.Key()] = &line
+		}
+	})
+	if err == nil {
+		c.Standing = standing
+	}
+	return c, err
+}
+
+// scan calls each for every record, whose Text is valid only during the call.
+func scan(dir string, each func(Line)) (*Contents, error) {
 	files, err := Files(dir)
 	if err != nil {
 		return nil, err
 	}
-	c := &Contents{Standing: map[Key]*Line{}, Files: len(files)}
+	c := &Contents{Files: len(files)}
 	for _, file := range files {
-		if err := c.readFile(file); err != nil {
+		if err := c.readFile(file, each); err != nil {
 			return nil, fmt.Errorf("read the ledger: %w", err)
 		}
 	}
 	return c, nil
 }
 
-func (c *Contents) readFile(path string) error {
+func (c *Contents) readFile(path string, each func(Line)) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	lines := textfile.NewLines(textfile.Decode(bufio.NewReader(f)), maxLineBytes)
+	lines := textfile.NewLines(textfile.Decode(bufio.NewReader(f)), MaxLineBytes)
 	for number := 1; ; number++ {
 		text, err := lines.Next()
 		if errors.Is(err, io.EOF) {
@@ -134,11 +149,19 @@ func (c *Contents) readFile(path string) error {
 			}
 			continue
 		}
-		line := &Line{record, bytes.Clone(text)}
-		if standing := c.Standing[line.Key()]; standing == nil || line.Supersedes(standing) {
-			c.Standing[line.Key()] = line
-		}
+		each(Line{record, text})
 	}
+}
+
+// ReadLine reads one line as it is in a file. ok is whether it is a record, whose Text then shares memory with text.
+// unreadable marks a line that may hide spending, unlike one that is empty, cut short or of another kind.
+func ReadLine(text []byte) (line Line, ok, unreadable bool) {
+	if line.Text = trim(text); len(line.Text) == 0 {
+		return line, false, false
+	}
+	var err error
+	line.Record, err = Parse(line.Text)
+	return line, err == nil, err != nil && !errors.Is(err, errOtherKind) && !errors.Is(err, errCutShort)
 }
 
 // trim drops what is not part of a record: white space, the BOM of a file that was

@@ -1,5 +1,7 @@
 package ledger
 
+import "hash/maphash"
+
 // Summary is the state of a ledger's files.
 type Summary struct {
 	Files   int `json:"files"`
@@ -12,11 +14,12 @@ type Summary struct {
 
 // Verify reads every line under dir, and changes nothing.
 func Verify(dir string) (Summary, error) {
-	c, err := Read(dir)
+	keys, seed := map[uint64]struct{}{}, maphash.MakeSeed() // hashes, as a large ledger's ids would not fit in memory
+	c, err := scan(dir, func(line Line) { keys[maphash.Comparable(seed, line.Key())] = struct{}{} })
 	if err != nil {
 		return Summary{}, err
 	}
-	s := Summary{Files: c.Files, Lines: c.Lines, Records: len(c.Standing), Bad: append([]BadLine{}, c.Bad...)}
+	s := Summary{Files: c.Files, Lines: c.Lines, Records: len(keys), Bad: append([]BadLine{}, c.Bad...)}
 	for _, bad := range c.Bad {
 		if !bad.CutShort {
 			s.Unreadable++

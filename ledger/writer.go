@@ -38,20 +38,29 @@ func (w Writer) Append(records ...Record) error {
 // AppendAll is Append for more records than are worth copying.
 func (w Writer) AppendAll(records []*Record) error {
 	batch := months{}
-	for _, r := range records {
-		month := monthOf(r.At)
-		start := len(batch[month])
-		batch[month] = append(r.appendJSON(batch[month]), '\n')
-		err := r.Validate()
-		if len(batch[month])-start > maxLineBytes {
-			err = errTooLong
+	for len(records) > 0 {
+		year, month, _ := records[0].At.UTC().Date()
+		n := slices.IndexFunc(records, func(r *Record) bool { y, m, _ := r.At.UTC().Date(); return y != year || m != month })
+		if n < 0 {
+			n = len(records)
 		}
-		if err != nil {
-			return fmt.Errorf("%s %.80q: %w", r.Kind, r.ID, err)
+		name := monthOf(records[0].At)
+		lines := slices.Grow(batch[name], n*typicalLineBytes)
+		for _, r := range records[:n] {
+			start, err := len(lines), r.Validate()
+			if lines = append(r.appendJSON(lines), '\n'); len(lines)-start > MaxLineBytes {
+				err = errTooLong
+			}
+			if err != nil {
+				return fmt.Errorf("%s %.80q: %w", r.Kind, r.ID, err)
+			}
 		}
+		batch[name], records = lines, records[n:]
 	}
 	return w.write(batch)
 }
+
+const typicalLineBytes = 512
 
 // Copy appends lines byte for byte, so that fields of later builds survive a merge.
 func (w Writer) Copy(lines ...*Line) error {

@@ -69,11 +69,11 @@ func runRecord(cmd *cobra.Command, e *env, o recordOptions) error {
 	}
 	switch {
 	case cmd.Flags().Changed("void"):
-		charge, err = a.Void(o.void)
+		charge, err = a.Void(cmd.Context(), o.void)
 	case charge.ID == "" && charge.Drawn == nil && charge.Billed == nil && charge.Tokens == pricing.Tokens{}:
 		err = errors.New("there is nothing to record: give --drawn, or --model with token counts (see `drawdown record --help`)")
 	default:
-		charge, err = a.Record(charge)
+		charge, err = a.Record(cmd.Context(), charge)
 	}
 	switch {
 	case err != nil:

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -57,6 +58,9 @@ func (a *App) Import(ctx context.Context, req Import) (Imported, error) {
 		err = a.importAdmin(ctx, req, &result)
 	} else {
 		err = a.importFiles(ctx, req, &result)
+	}
+	if result.New > 20_000 {
+		debug.FreeOSMemory() // DuckDB, which is next, cannot reuse Go's heap
 	}
 	result.Unpriced = budget.Unpriced(a.Catalog, result.unknown)
 	return result, err
@@ -112,7 +116,7 @@ func (a *App) withLedger(ctx context.Context, readOnly bool, work func(*query.DB
 		}
 		defer lock.Close()
 	}
-	db, err := a.open(ctx)
+	db, err := a.open(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -145,7 +149,7 @@ func (a *App) commit(batch *ingest.Batch, result *Imported) error {
 	}
 	changes := batch.Changes()
 	if !result.DryRun {
-		for part := range slices.Chunk(changes, 50_000) {
+		for part := range slices.Chunk(changes, 10_000) {
 			if err := a.Writer().AppendAll(part); err != nil {
 				return err
 			}

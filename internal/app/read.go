@@ -18,11 +18,14 @@ type Reading struct {
 	view *query.View
 }
 
-func (a *App) open(ctx context.Context) (*query.DB, error) { return query.Open(ctx, a.Paths.Ledger) }
+// open takes over engine, which is optional.
+func (a *App) open(ctx context.Context, engine *query.Engine) (*query.DB, error) {
+	return query.Open(ctx, query.Options{Ledger: a.Paths.Ledger, Cache: a.cacheDir(), Temp: a.Environ.Get("TMPDIR"), Zone: a.Config.Zone, Engine: engine})
+}
 
 // Read opens the ledger as it is.
 func (a *App) Read(ctx context.Context) (*Reading, error) {
-	db, err := a.open(ctx)
+	db, err := a.open(ctx, query.StartEngine())
 	if err != nil {
 		return nil, err
 	}
@@ -34,13 +37,14 @@ func (a *App) ReadFresh(ctx context.Context) (r *Reading, err error) {
 	if !a.automatic {
 		return a.Read(ctx)
 	}
+	engine := query.StartEngine() // it starts while the logs are read
 	troubles := a.importLogs(ctx)
-	db, err := a.open(ctx)
+	db, err := a.open(ctx, engine)
 	if err != nil {
 		return nil, err
 	}
-	if a.settleBriefly(ctx, db) {
-		_ = db.Close()
+	if db.MayBePending() && a.settleBriefly(ctx, db) {
+		db.Close()
 		r, err = a.Read(ctx)
 	} else {
 		r, err = a.reading(ctx, db)
@@ -61,14 +65,14 @@ func (a *App) reading(ctx context.Context, db *query.DB) (*Reading, error) {
 	}
 	view, err := db.At(ctx, moment)
 	if err != nil {
-		_ = db.Close()
+		db.Close()
 		return nil, err
 	}
 	return &Reading{budget.Book{Sums: view, Plans: a.Config.Plans, Catalog: a.Catalog, Now: moment.Now}, db, view}, nil
 }
 
-// Close frees the reading. Nothing was written, so nothing can fail to be.
-func (r *Reading) Close() { _, _ = r.view.Close(), r.db.Close() }
+// Close frees the reading.
+func (r *Reading) Close() { r.db.Close() }
 
 // Statement computes the figures for a request.
 func (a *App) Statement(ctx context.Context, req budget.Request) (statement.Statement, error) {

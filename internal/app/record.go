@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -16,8 +17,8 @@ import (
 
 // Record adds a charge by hand. With the id of a charge that is already there, it corrects
 // that one: fields that are set replace the old, and the rest are kept.
-func (a *App) Record(entry ledger.Record) (ledger.Record, error) {
-	old, err := a.standingCharge(entry.ID)
+func (a *App) Record(ctx context.Context, entry ledger.Record) (ledger.Record, error) {
+	old, err := a.standingCharge(ctx, entry.ID)
 	if err != nil {
 		return entry, err
 	}
@@ -66,8 +67,8 @@ func overlay(charge *ledger.Record, entry ledger.Record) {
 }
 
 // Void takes a charge out of every figure. Its lines stay, and Record with its id brings it back.
-func (a *App) Void(id string) (ledger.Record, error) {
-	old, err := a.standingCharge(id)
+func (a *App) Void(ctx context.Context, id string) (ledger.Record, error) {
+	old, err := a.standingCharge(ctx, id)
 	if err != nil {
 		return ledger.Record{}, err
 	}
@@ -83,13 +84,14 @@ func (a *App) Void(id string) (ledger.Record, error) {
 	return charge, a.Writer().Append(charge)
 }
 
-func (a *App) standingCharge(id string) (*ledger.Line, error) {
+func (a *App) standingCharge(ctx context.Context, id string) (*ledger.Line, error) {
 	if id == "" {
 		return nil, nil
 	}
-	contents, err := ledger.Read(a.Paths.Ledger)
+	db, err := a.open(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	return contents.Standing[ledger.Key{Kind: ledger.KindCharge, ID: id}], nil
+	defer db.Close()
+	return db.Standing(ledger.Key{Kind: ledger.KindCharge, ID: id})
 }

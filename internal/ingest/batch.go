@@ -64,6 +64,10 @@ func (b *Batch) Standing(key ledger.Key) *ledger.Record {
 	if f := b.found[key]; f != nil {
 		return f.best
 	}
+	return b.recorded(key)
+}
+
+func (b *Batch) recorded(key ledger.Key) *ledger.Record {
 	line, err := b.Ledger.Standing(key)
 	if b.err = cmp.Or(b.err, err); line == nil {
 		return nil
@@ -96,7 +100,7 @@ func (b *Batch) Offer(r *ledger.Record) (before *ledger.Record, taken bool) {
 func (b *Batch) finding(key ledger.Key) *finding {
 	f := b.found[key]
 	if f == nil {
-		f = &finding{best: b.Standing(key)}
+		f = &finding{best: b.recorded(key)}
 		if f.inLedger = f.best != nil; b.found == nil {
 			b.found = map[ledger.Key]*finding{}
 		}

@@ -106,7 +106,8 @@ type badLine struct {
 // reading is what one file has gained.
 type reading[R any] struct {
 	log     *Log[R]
-	records []*ledger.Record
+	charges []*ledger.Record
+	quotas  []ledger.Record
 	bad     []badLine
 	err     error
 }
@@ -142,7 +143,8 @@ func readLog[R any, P Reader[R]](ctx context.Context, lines *textfile.Lines, lis
 	return r
 }
 
-func (r *reading[R]) scan(ctx context.Context, lines *textfile.Lines, read func([]byte) ([]ledger.Record, error)) error {
+func (r *reading[R]) scan(ctx context.Context, lines *textfile.Lines, read func([]ledger.Record, []byte) ([]ledger.Record, error)) error {
+	var found []ledger.Record
 	for start := r.log.Offset; ; r.log.Offset = start + lines.Offset {
 		line, err := lines.Next()
 		if errors.Is(err, io.EOF) || lines.Unfinished && !jsonline.Parse(line).Exists() { // a half-written line waits
@@ -152,8 +154,7 @@ func (r *reading[R]) scan(ctx context.Context, lines *textfile.Lines, read func(
 		if !lines.Unfinished {
 			r.log.Lines++
 		}
-		var found []ledger.Record
-		switch {
+		switch found = found[:0]; {
 		case errors.Is(err, textfile.ErrTooLong):
 			err = fmt.Errorf("longer than the limit of %d MiB", MaxLineBytes>>20)
 		case err != nil:
@@ -161,7 +162,7 @@ func (r *reading[R]) scan(ctx context.Context, lines *textfile.Lines, read func(
 		case number%4096 == 0 && ctx.Err() != nil:
 			return ctx.Err()
 		default:
-			found, err = read(bytes.TrimPrefix(line, []byte("\ufeff")))
+			found, err = read(found, bytes.TrimPrefix(line, []byte("\ufeff")))
 		}
 		for i := range found {
 			err = cmp.Or(err, r.keep(&found[i]))
@@ -172,17 +173,22 @@ func (r *reading[R]) scan(ctx context.Context, lines *textfile.Lines, read func(
 	}
 }
 
-// keep adds a record, in place of the one before if that was the same call with less output.
+// keep adds a copy of a record, in place of the one before if that was the same call with less output.
+// Of a window's readings only the last is kept.
 func (r *reading[R]) keep(record *ledger.Record) error {
-	probe := *record
-	probe.Basis = ledger.Unknown
-	if err := probe.Validate(); err != nil {
-		return err
+	if record.Kind == ledger.KindQuota {
+		r.quotas = append(slices.DeleteFunc(r.quotas, func(q ledger.Record) bool { return q.WindowMinutes == record.WindowMinutes }), *record)
+		return nil
 	}
-	if n := len(r.records); n == 0 || r.records[n-1].ID != record.ID {
-		r.records = append(r.records, record)
-	} else if record.Compare(r.records[n-1]) > 0 {
-		r.records[n-1] = record
+	record.Basis = ledger.Unknown
+	err := record.Validate()
+	record.Basis = "" // it is yet to be estimated
+	switch n := len(r.charges); {
+	case err != nil:
+	case n == 0 || r.charges[n-1].ID != record.ID:
+		r.charges = append(r.charges, new(*record))
+	case record.Compare(r.charges[n-1]) > 0:
+		*r.charges[n-1] = *record
 	}
-	return nil
+	return err
 }

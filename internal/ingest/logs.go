@@ -19,8 +19,8 @@ import (
 // Reader reads one log file. R's exported fields are all that it needs to go on at a later import.
 type Reader[R any] interface {
 	*R
-	// Read returns the charges and quota readings that one line shows. They share no memory with it.
-	Read(line []byte) ([]ledger.Record, error)
+	// Read appends the charges and quota readings that one line shows. They share no memory with it.
+	Read(records []ledger.Record, line []byte) ([]ledger.Record, error)
 	// Folder is where the agent worked.
 	Folder() string
 }
@@ -75,7 +75,7 @@ func Scan[R any, P Reader[R]](ctx context.Context, job *Job) (*Logs[R], error) {
 		return cmp.Or(cmp.Compare(a.Stamp.Modified, b.Stamp.Modified), cmp.Compare(a.Path, b.Path))
 	})
 
-	projects, quotas := map[string]string{}, map[int64]*ledger.Record{}
+	projects, quotas := map[string]string{}, map[int64]ledger.Record{}
 	for i, read := range readAll[R, P](ctx, due, logs.Files) {
 		file := due[i]
 		if done += file.Stamp.Size; job.Advance != nil {
@@ -91,12 +91,13 @@ func Scan[R any, P Reader[R]](ctx context.Context, job *Job) (*Logs[R], error) {
 		if _, named := projects[folder]; !named {
 			projects[folder] = project.Name(folder, job.Home)
 		}
-		for _, record := range read.records {
-			if record.Kind != ledger.KindQuota {
-				record.User, record.Project = job.User, projects[folder]
-				logs.offer(job, record)
-			} else if latest := quotas[record.WindowMinutes]; latest == nil || !record.At.Before(latest.At) {
-				quotas[record.WindowMinutes] = record
+		for _, charge := range read.charges {
+			charge.User, charge.Project = job.User, projects[folder]
+			logs.offer(job, charge)
+		}
+		for _, reading := range read.quotas {
+			if !reading.At.Before(quotas[reading.WindowMinutes].At) {
+				quotas[reading.WindowMinutes] = reading
 			}
 		}
 		before := cmp.Or(logs.Files[file.Path], new(Log[R]))

@@ -48,18 +48,24 @@ func (db *DB) Find(ctx context.Context, l Lookup) ([]ledger.Record, error) {
 	if len(l.Bases) > 0 {
 		conditions = append(conditions, anyOf(l.Bases, func(b ledger.Basis) string { return fmt.Sprint("rank = ", slices.Index(ranks, b)) }))
 	}
-	from := map[ledger.Kind]table{ledger.KindCharge: chargeTable, ledger.KindRun: runTable}[l.Kind]
+	from := db.runLines()
+	if l.Kind == ledger.KindCharge {
+		from = db.singleLines(nil)
+	}
+	if err := db.connect(ctx); err != nil {
+		return nil, err
+	}
 	var records []ledger.Record
-	err := each(ctx, db.sql, "SELECT id FROM "+from.name+" WHERE "+allOf(conditions...)+order, func(rows *sql.Rows) error {
+	err := each(ctx, db.conn, "SELECT id FROM ("+from+") WHERE "+allOf(conditions...)+order, func(rows *sql.Rows) error {
 		key := ledger.Key{Kind: l.Kind}
-		err := rows.Scan(&key.ID)
-		if err == nil {
-			records = append(records, db.standing[key].Record)
+		if err := rows.Scan(&key.ID); err != nil {
+			return err
+		}
+		line, err := db.Standing(key)
+		if line != nil {
+			records = append(records, line.Record)
 		}
 		return err
 	})
 	return records, err
 }
-
-// Standing returns the line that stands for a key, or nil.
-func (db *DB) Standing(key ledger.Key) (*ledger.Line, error) { return db.standing[key], nil }

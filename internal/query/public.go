@@ -18,11 +18,8 @@ func dollars(column string) string {
 }
 
 // shared is the columns that both documented relations begin with. docs/reports.md describes them.
-func (v *View) shared() string {
-	day := v.localDate(budget.Everything)
-	return `id, make_timestamptz(us) AS "at", ` + day + ` AS day, strftime(` + day + `, '%Y-%m') AS month, service, ` +
-		orNull("model", "tier", "project", `"user"`, "conversation", "agent") + `, tags::JSON AS tags`
-}
+var shared = `id, make_timestamptz(us) AS "at", ` + localDate + ` AS day, strftime(` + localDate + `, '%Y-%m') AS month, service, ` +
+	orNull("model", "tier", "project", `"user"`, "conversation", "agent") + `, tags::JSON AS tags`
 
 func orNull(columns ...string) string {
 	for i, column := range columns {
@@ -36,12 +33,12 @@ const basisName = "['unknown', 'estimated', 'reported'][rank + 1] AS basis"
 func (v *View) publicCharges(condition string) string {
 	return fmt.Sprintf(`SELECT %s, %s, %s, %s AS drawn, %s AS billed, input AS input_tokens, output AS output_tokens, cache_read AS cache_read_tokens,
 		cache_write AS cache_write_tokens, cache_write_1h AS cache_write_1h_tokens, reasoning AS reasoning_tokens, %s AS total_tokens, web_searches, %s
-		FROM counted WHERE %s`, v.shared(), orNull("run", "source"), basisName, dollars("drawn"), dollars("bill"), totalTokens, orNull("rates"), condition)
+		FROM %s WHERE %s`, shared, orNull("run", "source"), basisName, dollars("drawn"), dollars("bill"), totalTokens, orNull("rates"), v.counted(v.db.singleLines(nil)), condition)
 }
 
 func (v *View) publicRuns() string {
 	return fmt.Sprintf(`SELECT %s, %s, status, complete, %s, %s AS drawn, %s AS billed, %s AS max_cost, coalesce(%s, 0)::BIGINT AS total_tokens, duration_ms, tool_calls
-		FROM run_facts`, v.shared(), orNull("provider", "mode", "parent", "error_code"), basisName, dollars(knownDrawn), dollars(knownBill), dollars("max_cost"), totalTokens)
+		FROM run_facts`, shared, orNull("provider", "mode", "parent", "error_code"), basisName, dollars(knownDrawn), dollars(knownBill), dollars("max_cost"), totalTokens)
 }
 
 func (v *View) inUTC(ctx context.Context) error {
@@ -54,22 +51,31 @@ func (v *View) Charges(ctx context.Context, s budget.Selection, out tabular.Sink
 	if err := v.inUTC(ctx); err != nil {
 		return err
 	}
-	return v.stream(ctx, v.publicCharges(chargesIn(s))+" ORDER BY us, id", out)
+	return v.stream(ctx, v.publicCharges(v.chargesIn(s))+" ORDER BY us, id", out)
 }
 
 // ChargesToParquet writes them to a new file.
 func (v *View) ChargesToParquet(ctx context.Context, s budget.Selection, path string) error {
-	_, err := v.conn.ExecContext(ctx, "COPY ("+v.publicCharges(chargesIn(s))+" ORDER BY us, id) TO "+quote(path)+" (FORMAT parquet, COMPRESSION zstd, USE_TMP_FILE false)")
+	_, err := v.conn.ExecContext(ctx, "COPY ("+v.publicCharges(v.chargesIn(s))+" ORDER BY us, id) TO "+quote(path)+" (FORMAT parquet, COMPRESSION zstd, USE_TMP_FILE false)")
 	return err
 }
 
-// Ask runs the user's own query over the relations `charges` and `runs`. The database can reach no file or network afterwards.
+// Ask runs the user's own query over the relations `charges` and `runs`. The database can reach no network afterwards, and no file but the cache.
 func (v *View) Ask(ctx context.Context, query string, out tabular.Sink) error {
 	if err := v.inUTC(ctx); err != nil {
 		return err
 	}
+	if !v.hasRuns { // the view is there all the same
+		if err := v.deriveRuns(ctx); err != nil {
+			return err
+		}
+	}
+	var cache []string
+	for _, part := range v.db.shelf.Parts {
+		cache = append(cache, v.db.shelf.PathOf(part))
+	}
 	_, err := v.conn.ExecContext(ctx, fmt.Sprintf(`CREATE TEMP VIEW charges AS %s; CREATE TEMP VIEW runs AS %s;
-		SET enable_external_access = false; SET lock_configuration = true`, v.publicCharges("true"), v.publicRuns()))
+		SET allowed_paths = [%s]::VARCHAR[]; SET enable_external_access = false; SET lock_configuration = true`, v.publicCharges("true"), v.publicRuns(), quoteAll(cache)))
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"drawdown/internal/budget"
 	"drawdown/ledger/statement"
@@ -10,6 +11,9 @@ import (
 
 // Runs lists the runs that are entries of a selection.
 func (v *View) Runs(ctx context.Context, s budget.Selection, q budget.RunQuery) ([]statement.Run, error) {
+	if !v.hasRuns {
+		return nil, nil
+	}
 	var (
 		o        output
 		run      statement.Run
@@ -27,9 +31,9 @@ func (v *View) Runs(ctx context.Context, s budget.Selection, q budget.RunQuery) 
 	o.number("estimated", &run.Estimated)
 	o.tokens("%s", &run.Tokens.Tokens)
 
-	conditions := []string{
-		"(" + v.runsIn(s) + " OR id IN (SELECT run FROM counted WHERE run <> '' AND " + chargesIn(s) + "))",
-		oneOf("status", q.Statuses, "true"),
+	conditions := []string{oneOf("status", q.Statuses, "true")}
+	if own := v.runsIn(s); strings.Trim(own, "()") != "true" {
+		conditions = append(conditions, "("+own+" OR id IN (SELECT run FROM "+v.counted(v.linesFor(s))+" WHERE run <> '' AND "+v.chargesIn(s)+"))")
 	}
 	if q.ID != "" {
 		conditions = append(conditions, "id = "+quote(q.ID))
@@ -45,7 +49,7 @@ func (v *View) Runs(ctx context.Context, s budget.Selection, q budget.RunQuery) 
 	if q.Limit > 0 {
 		from += fmt.Sprint(" LIMIT ", q.Limit)
 	}
-	return collect(ctx, v, "", &o, from, func() statement.Run {
+	return collect(ctx, v, &o, from, func() statement.Run {
 		run.At, run.Basis, run.Tokens.Total = v.time(us), ranks[rank], run.Tokens.Tokens.Total()
 		return run
 	})

@@ -10,6 +10,7 @@ import (
 
 	"drawdown/internal/budget"
 	"drawdown/ledger"
+	"drawdown/ledger/statement"
 	"drawdown/pricing"
 )
 
@@ -41,6 +42,13 @@ func (o *output) tokens(format string, t *pricing.Tokens) {
 	o.number(fmt.Sprintf(format, "unsplit"), &t.Unsplit)
 }
 
+func (o *output) coverage(rank string, c *statement.Coverage) {
+	o.number("sum(entries)", &c.Total)
+	o.number(when(rank+" = 2", "entries"), &c.Reported)
+	o.number(when(rank+" = 1", "entries"), &c.Estimated)
+	o.number(when(rank+" = 0", "entries"), &c.Unknown)
+}
+
 func (o *output) keys(n int) []string {
 	keys := make([]string, n)
 	for i := range keys {
@@ -49,9 +57,9 @@ func (o *output) keys(n int) []string {
 	return keys
 }
 
-// collect runs "with SELECT columns rest" and appends what row returns after each scan.
-func collect[T any](ctx context.Context, v *View, with string, o *output, rest string, row func() T) (found []T, err error) {
-	err = each(ctx, v.conn, with+" SELECT "+strings.Join(o.columns, ", ")+" "+rest, func(rows *sql.Rows) error {
+// collect runs "SELECT columns rest" and appends what row returns after each scan.
+func collect[T any](ctx context.Context, v *View, o *output, rest string, row func() T) (found []T, err error) {
+	err = each(ctx, v.conn, "SELECT "+strings.Join(o.columns, ", ")+" "+rest, func(rows *sql.Rows) error {
 		if err := rows.Scan(o.targets...); err != nil {
 			return err
 		}
@@ -61,21 +69,24 @@ func collect[T any](ctx context.Context, v *View, with string, o *output, rest s
 	return found, err
 }
 
-// sumSQL folds charges into parts: one for each key and run, where charges outside any run share a part.
-// Runs that belong to the selection but have no charge in it are added as empty parts.
-const sumSQL = `WITH parts AS MATERIALIZED (
-	SELECT %[1]s, run, rank, bill_rank, count(*) AS n, count(*) FILTER (drawn > 0) AS priced, count(bill) AS with_bill,
-		sum(drawn) AS drawn, sum(bill) AS bill, max(drawn) AS dearest,
-		max(us * 2 + coalesce(billed > 0, false)::INT) FILTER (drawn > 0) AS latest, ` + tokenSums + `
-	FROM counted WHERE %[2]s GROUP BY ALL),
+// partsSQL folds lines into parts: one for each key and run, where charges outside any run share a part.
+const partsSQL = `SELECT %s, run, rank, bill_rank, sum(n) AS n, sum(priced) AS priced, sum(CASE WHEN bill IS NOT NULL THEN n END) AS with_bill,
+	sum(drawn) AS drawn, sum(bill) AS bill, max(dearest) AS dearest, max(latest) AS latest, ` + tokenSums + ` FROM %s WHERE %s GROUP BY ALL`
+
+// withRunsSQL makes each run one entry, in place of its charges. Runs that belong to the selection but have no charge in it are added.
+const withRunsSQL = `WITH parts AS MATERIALIZED (%[1]s),
 members AS (
-	SELECT DISTINCT %[3]s, run FROM parts WHERE run <> ''
-	UNION ALL SELECT %[4]s, id FROM run_facts WHERE %[5]s AND id NOT IN (SELECT run FROM parts)),
-facts AS (
-	SELECT *, CASE WHEN run IN (SELECT id FROM run_facts) THEN 0 ELSE n END AS entries FROM parts
-	UNION ALL BY NAME
-	SELECT %[3]s, 1 AS entries, rank, bill_rank, status, duration_ms, complete, CASE WHEN rank > 0 THEN drawn END AS run_drawn
-	FROM members JOIN run_facts ON run_facts.id = members.run %[6]s)`
+	SELECT DISTINCT %[2]s, run FROM parts WHERE run <> ''
+	UNION ALL SELECT %[3]s, id FROM run_facts WHERE %[4]s AND id NOT IN (SELECT run FROM parts))
+SELECT *, CASE WHEN run IN (SELECT id FROM run_facts) THEN 0 ELSE n END AS entries FROM parts
+UNION ALL BY NAME
+SELECT %[2]s, 1 AS entries, rank, bill_rank, status, duration_ms, complete, CASE WHEN rank > 0 THEN drawn END AS run_drawn
+FROM members JOIN run_facts ON run_facts.id = members.run`
+
+// when is a sum over some rows. It plans far faster than FILTER does.
+func when(condition, value string) string {
+	return "sum(CASE WHEN " + condition + " THEN " + value + " END)"
+}
 
 var statuses = []ledger.Status{ledger.Running, ledger.Completed, ledger.Failed, ledger.Cancelled, ledger.TimedOut, ledger.Lost}
 
@@ -87,42 +98,39 @@ func (v *View) Sum(ctx context.Context, s budget.Selection, by ...budget.Key) ([
 		byStatus = make([]int64, len(statuses))
 		keys     = o.keys(len(by))
 	)
-	chargeKeys, names := v.keyColumns(s, by, false)
-	runKeys, _ := v.keyColumns(s, by, true)
-	var aside string
-	if v.db.exports {
-		aside = fmt.Sprintf(`UNION ALL BY NAME SELECT %s, count(*) AS aside FROM placed_charges
-			WHERE aside AND %s GROUP BY ALL`, chargeKeys, chargesIn(s))
+	chargeKeys, names := keyColumns(by, false)
+	runKeys, _ := keyColumns(by, true)
+	lines := v.linesFor(s, by...)
+	parts := fmt.Sprintf(partsSQL, chargeKeys, v.counted(lines), v.chargesIn(s))
+	facts := "SELECT *, n AS entries FROM (" + parts + ")"
+	if v.hasRuns {
+		facts = fmt.Sprintf(withRunsSQL, parts, names, runKeys, v.runsIn(s))
+		o.number("max(run_drawn)", &sum.DearestRun)
+		o.number("count(status)", &sum.Runs.Total)
+		o.number(when("NOT complete", "1"), &sum.IncompleteRuns)
+		o.number("sum(duration_ms)", &sum.Runs.DurationMS)
+		o.add("round(avg(duration_ms))::BIGINT", &sum.Runs.AverageMS)
+		for i, status := range statuses {
+			o.number(when("status = "+quote(string(status)), "1"), &byStatus[i])
+		}
+	}
+	if v.overlaps {
+		facts += fmt.Sprintf(" UNION ALL BY NAME SELECT %s, count(*) AS aside FROM %s WHERE aside AND %s GROUP BY ALL", chargeKeys, v.placed(lines), v.chargesIn(s))
 		o.number("sum(aside)", &sum.SetAside)
 	}
 	o.number("sum(n)", &sum.Charges)
 	o.number("sum(priced)", &sum.Priced)
 	o.number("sum(with_bill)", &sum.WithBill)
 	o.number("sum(drawn)", &sum.Drawn)
-	o.number("sum(drawn) FILTER (rank = 1)", &sum.Estimated)
+	o.number(when("rank = 1", "drawn"), &sum.Estimated)
 	o.number("sum(bill)", &sum.Billed)
-	o.number("sum(drawn) FILTER (bill_rank = 0)", &sum.MayBeBilled)
+	o.number(when("bill_rank = 0", "drawn"), &sum.MayBeBilled)
 	o.number("max(dearest)", &sum.DearestCharge)
-	o.number("max(run_drawn)", &sum.DearestRun)
 	o.add("coalesce(max(latest) % 2 = 1, false)", &sum.LatestWasBilled)
 	o.tokens("sum(%s)", &sum.Tokens)
-	o.number("sum(entries)", &sum.Coverage.Total)
-	o.number("sum(entries) FILTER (rank = 2)", &sum.Coverage.Reported)
-	o.number("sum(entries) FILTER (rank = 1)", &sum.Coverage.Estimated)
-	o.number("sum(entries) FILTER (rank = 0)", &sum.Coverage.Unknown)
-	o.number("sum(entries)", &sum.BilledCoverage.Total)
-	o.number("sum(entries) FILTER (bill_rank = 2)", &sum.BilledCoverage.Reported)
-	o.number("sum(entries) FILTER (bill_rank = 1)", &sum.BilledCoverage.Estimated)
-	o.number("sum(entries) FILTER (bill_rank = 0)", &sum.BilledCoverage.Unknown)
-	o.number("count(status)", &sum.Runs.Total)
-	o.number("count(*) FILTER (NOT complete)", &sum.IncompleteRuns)
-	o.number("sum(duration_ms)", &sum.Runs.DurationMS)
-	o.add("round(avg(duration_ms))::BIGINT", &sum.Runs.AverageMS)
-	for i, status := range statuses {
-		o.number("count(*) FILTER (status = "+quote(string(status))+")", &byStatus[i])
-	}
-	with := fmt.Sprintf(sumSQL, chargeKeys, chargesIn(s), names, runKeys, v.runsIn(s), aside)
-	sums, err := collect(ctx, v, with, &o, "FROM facts GROUP BY "+names+" ORDER BY "+names, func() budget.Sum {
+	o.coverage("rank", &sum.Coverage)
+	o.coverage("bill_rank", &sum.BilledCoverage)
+	sums, err := collect(ctx, v, &o, "FROM ("+facts+") GROUP BY "+names+" ORDER BY "+names, func() budget.Sum {
 		sum.Keys, sum.Runs.ByStatus = slices.Clone(keys), map[ledger.Status]int64{}
 		for i, n := range byStatus {
 			if n > 0 {
@@ -153,14 +161,16 @@ func (v *View) Presence(ctx context.Context, s budget.Selection, by ...budget.Ke
 	)
 	o.number("sum(n)", &charges)
 	o.number("sum(drawn)", &drawn)
-	o.number("min(first_us)", &first)
+	o.number("min(us)", &first)
 	o.number("max(last_us)", &last)
-	chargeKeys, names := v.keyColumns(s, by, false)
-	runKeys, _ := v.keyColumns(s, by, true)
-	from := fmt.Sprintf(`FROM (SELECT %s, count(*) AS n, sum(drawn) AS drawn, min(us) AS first_us, max(us) AS last_us FROM counted WHERE %s GROUP BY ALL
-		UNION ALL SELECT %s, 0, 0, min(us), max(us) FROM run_facts WHERE %s GROUP BY ALL) WHERE first_us IS NOT NULL GROUP BY %[5]s ORDER BY %[5]s`,
-		chargeKeys, chargesIn(s), runKeys, v.runsIn(s), names)
-	return collect(ctx, v, "", &o, from, func() budget.Presence {
+	chargeKeys, names := keyColumns(by, false)
+	runKeys, _ := keyColumns(by, true)
+	found := fmt.Sprintf("SELECT %s, n, drawn, us, last_us FROM %s WHERE %s", chargeKeys, v.counted(v.linesFor(s, by...)), v.chargesIn(s))
+	if v.hasRuns {
+		found += fmt.Sprintf(" UNION ALL SELECT %s, 0, 0, us, us FROM run_facts WHERE %s", runKeys, v.runsIn(s))
+	}
+	from := "FROM (" + found + ") GROUP BY " + names + " ORDER BY " + names
+	return collect(ctx, v, &o, from, func() budget.Presence {
 		return budget.Presence{Keys: slices.Clone(keys), Charges: charges, Drawn: drawn, First: v.time(first), Last: v.time(last)}
 	})
 }
@@ -178,24 +188,31 @@ func (v *View) Unknown(ctx context.Context, s budget.Selection) ([]budget.Unknow
 	o.add("pending", &u.Pending)
 	o.add("bill IS NOT NULL", &u.WithBill)
 	o.number("min(us)", &us)
-	o.number("count(*)", &u.Charges)
+	o.number("sum(n)", &u.Charges)
 	o.number("sum(web_searches)", &u.Work.WebSearches)
 	o.tokens("sum(%s)", &u.Work.Tokens)
-	from := "FROM counted WHERE rank = 0 AND " + chargesIn(s) +
+	from := "FROM " + v.counted(v.linesFor(s)) + " WHERE rank = 0 AND " + v.chargesIn(s) +
 		" GROUP BY 1, 2, 3, 4, 5, us // 86400000000, " + totalTokens + " = 0, unsplit > 0 ORDER BY ALL"
-	return collect(ctx, v, "", &o, from, func() budget.UnknownCharges {
+	return collect(ctx, v, &o, from, func() budget.UnknownCharges {
 		u.Work.At = v.time(us)
 		return u
 	})
 }
 
-// Reached is when a selection's running total came to amount.
+// Reached is when a selection of whole days came to amount.
 func (v *View) Reached(ctx context.Context, s budget.Selection, amount pricing.Money) (time.Time, error) {
-	var us int64
-	err := v.conn.QueryRowContext(ctx, fmt.Sprintf(`SELECT min(us) FROM (
-		SELECT us, sum(drawn) OVER (ORDER BY us) AS total FROM counted WHERE drawn > 0 AND %s) WHERE total >= %d`,
-		chargesIn(s), int64(amount))).Scan(&us)
-	return v.time(us), err
+	crossing := func(lines string) (time.Time, error) {
+		var us int64
+		err := v.conn.QueryRowContext(ctx, fmt.Sprintf(`SELECT min(us) FROM (SELECT us, sum(drawn) OVER (ORDER BY us) AS total FROM %s WHERE drawn > 0 AND %s)
+			WHERE total >= %d`, v.counted(lines), v.chargesIn(s), int64(amount))).Scan(&us)
+		return v.time(us), err
+	}
+	// The rollup gives the day, and that day's own charges the instant.
+	roughly, err := crossing(v.linesFor(s))
+	if err != nil || len(v.db.shelf.PartsFor(roleRollup)) == 0 {
+		return roughly, err
+	}
+	return crossing(v.db.rolledLines(append(slices.Clone(v.open), dayOf(roughly, v.db.Zone))))
 }
 
 func (v *View) time(us int64) time.Time { return time.UnixMicro(us).In(v.moment.Now.Location()) }

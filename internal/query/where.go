@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"drawdown/internal/budget"
 )
@@ -88,9 +87,11 @@ func tag(name string) string {
 }
 
 // chargesIn picks a selection's charges.
-func chargesIn(s budget.Selection) string {
+func (v *View) chargesIn(s budget.Selection) string {
 	picked := selects(s, func(budget.Scope) string { return "false" })
-	if len(s.Statuses) > 0 {
+	if len(s.Statuses) > 0 && !v.hasRuns {
+		return "false"
+	} else if len(s.Statuses) > 0 {
 		return allOf(picked, "run IN (SELECT id FROM run_facts WHERE "+oneOf("status", s.Statuses, "")+")")
 	}
 	return picked
@@ -117,53 +118,34 @@ func selects(s budget.Selection, alsoInTime func(budget.Scope) string) string {
 }
 
 // keyColumns selects the keys as k0, k1 and so on. It always selects at least one, so that queries have one shape.
-func (v *View) keyColumns(s budget.Selection, by []budget.Key, ofRuns bool) (selected, names string) {
+func keyColumns(by []budget.Key, ofRuns bool) (selected, names string) {
 	if len(by) == 0 {
 		return "'' AS k0", "k0"
 	}
 	var columns, aliases []string
 	for i, key := range by {
 		aliases = append(aliases, fmt.Sprintf("k%d", i))
-		columns = append(columns, v.keyValue(s, key, ofRuns)+" AS "+aliases[i])
+		columns = append(columns, keyValue(key, ofRuns)+" AS "+aliases[i])
 	}
 	return strings.Join(columns, ", "), strings.Join(aliases, ", ")
 }
 
-func (v *View) keyValue(s budget.Selection, key budget.Key, ofRuns bool) string {
+func keyValue(key budget.Key, ofRuns bool) string {
 	if name, ok := strings.CutPrefix(string(key), budget.TagPrefix); ok {
 		return tag(name)
 	}
 	switch {
 	case key == budget.ByDay:
-		return v.localDate(s) + "::VARCHAR"
+		return localDate + "::VARCHAR"
 	case key == budget.ByWeek:
-		return "date_trunc('week', " + v.localDate(s) + ")::DATE::VARCHAR"
+		return "date_trunc('week', " + localDate + ")::DATE::VARCHAR"
 	case key == budget.ByMonth:
-		return "strftime(" + v.localDate(s) + ", '%Y-%m')"
+		return "strftime(" + localDate + ", '%Y-%m')"
 	case key == budget.BySource && ofRuns:
 		return "'delegate'"
 	}
 	return `"` + strings.ReplaceAll(string(key), `"`, `""`) + `"`
 }
 
-// localDate takes its UTC offsets from Go, so that days and cycles rest on one time zone database.
-func (v *View) localDate(s budget.Selection) string {
-	from, to := v.moment.Now, v.moment.Now
-	for _, scope := range s.Scopes {
-		if scope.Period.To.IsZero() {
-			scope.Period.From, scope.Period.To = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC), to.AddDate(1, 0, 0)
-		}
-		from = slices.MinFunc([]time.Time{from, scope.Period.From}, time.Time.Compare)
-		to = slices.MaxFunc([]time.Time{to, scope.Period.To}, time.Time.Compare)
-	}
-	var offsets strings.Builder
-	for t := to.In(v.moment.Now.Location()); ; {
-		_, seconds := t.Zone()
-		start, _ := t.ZoneBounds()
-		if !start.After(from) {
-			return fmt.Sprintf("make_timestamp(us + 1000000::BIGINT * CASE %s WHEN true THEN %d END)::DATE", &offsets, seconds)
-		}
-		fmt.Fprintf(&offsets, " WHEN us >= %d THEN %d", start.UnixMicro(), seconds)
-		t = start.Add(-time.Second)
-	}
-}
+// localDate rests on Go's time zones, as cycles do.
+const localDate = "(DATE '1970-01-01' + day)"

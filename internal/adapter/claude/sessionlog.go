@@ -57,7 +57,7 @@ func (l *sessionLog) read() (changed []ledger.Record, err error) {
 			l.transcripts[path] = new(transcript)
 		}
 		readErr := l.follower.Read(path, func(line []byte) {
-			calls, lineErr := l.transcripts[path].Read(line)
+			calls, lineErr := l.transcripts[path].Read(nil, line)
 			if lineErr != nil {
 				err = lineErr
 			}

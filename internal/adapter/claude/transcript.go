@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -34,6 +33,8 @@ type transcript struct {
 	Totals []totals
 	// Unnamed is the latest call that had no request id.
 	Unnamed unnamedCall
+
+	model string
 }
 
 type unnamedCall struct {
@@ -47,100 +48,114 @@ var usageHint = []byte(`kens"`)
 // Folder is where the session began.
 func (t *transcript) Folder() string { return t.Dir }
 
-// Read returns the calls that one line shows. A call recurs on several lines, with growing output.
-func (t *transcript) Read(line []byte) ([]ledger.Record, error) {
-	hasUsage := bytes.Contains(line, usageHint)
-	awaited := len(t.Totals) > 0 && t.Totals[len(t.Totals)-1].Until.IsZero()
-	if !hasUsage && !awaited && !t.Began.IsZero() && !t.Latest.IsZero() {
-		return nil, nil
-	}
-	entry := jsonline.Parse(line)
-	if !entry.Exists() {
-		if hasUsage {
-			return nil, errors.New("not JSON")
-		}
-		return nil, nil
-	}
-	var kind, stamp, session, request, uuid string
-	var message gjson.Result
-	entry.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+// entry is what counts of one line.
+type entry struct {
+	kind, subtype, stamp, session, dir, request, uuid []byte
+	message, model, iterations                        []byte
+	call                                              ledger.Record
+}
+
+func (e *entry) scan(s *jsonline.Scanner) {
+	for key := range s.Members() {
+		switch string(key) {
 		case "type":
-			kind = value.Str
-		case "timestamp":
-			stamp = value.Str
-		case "sessionId":
-			session = value.Str
-		case "requestId":
-			request = value.Str
-		case "uuid":
-			uuid = value.Str
-		case "message":
-			message = value
-		case "cwd":
-			t.Dir = cmp.Or(t.Dir, strings.Clone(value.Str))
+			e.kind = s.Text()
 		case "subtype":
-			t.Fork = t.Fork || value.Str == "compact_boundary" && t.Latest.IsZero() && len(t.Totals) == 0
+			e.subtype = s.Text()
+		case "timestamp":
+			e.stamp = s.Text()
+		case "sessionId":
+			e.session = s.Text()
+		case "cwd":
+			e.dir = s.Text()
+		case "requestId":
+			e.request = s.Text()
+		case "uuid":
+			e.uuid = s.Text()
+		case "message":
+			e.scanMessage(s)
 		}
-		return true
-	})
-	if session != "" && session != t.Session {
-		t.Session = strings.Clone(session)
 	}
-	at, timeErr := time.Parse(time.RFC3339, stamp)
+}
+
+func (e *entry) scanMessage(s *jsonline.Scanner) {
+	for key := range s.Members() {
+		switch string(key) {
+		case "id":
+			e.message = s.Text()
+		case "model":
+			e.model = s.Text()
+		case "usage":
+			e.iterations = readUsage(s, &e.call)
+		}
+	}
+}
+
+// Read appends the calls that one line shows. A call recurs on several lines, with growing output.
+func (t *transcript) Read(calls []ledger.Record, line []byte) ([]ledger.Record, error) {
+	awaited := len(t.Totals) > 0 && t.Totals[len(t.Totals)-1].Until.IsZero()
+	if !awaited && !t.Began.IsZero() && !t.Latest.IsZero() && !bytes.Contains(line, usageHint) {
+		return calls, nil
+	}
+	var e entry
+	s := jsonline.Scan(line)
+	if e.scan(&s); !s.Whole() {
+		if bytes.Contains(line, usageHint) {
+			return calls, errors.New("not JSON")
+		}
+		return calls, nil
+	}
+	if t.Dir == "" {
+		t.Dir = string(e.dir)
+	}
+	if len(e.session) > 0 {
+		t.Session = jsonline.Same(t.Session, e.session)
+	}
+	t.Fork = t.Fork || string(e.subtype) == "compact_boundary" && t.Latest.IsZero() && len(t.Totals) == 0
+	at, timeErr := jsonline.Time(e.stamp)
 	if t.Began.IsZero() {
 		t.Began = at
 	}
 	switch {
-	case kind == "cost-state":
-		t.addTotals(entry)
-	case kind == "assistant":
-		calls := t.calls(message, request, uuid, at)
-		if len(calls) > 0 && timeErr != nil {
-			return nil, fmt.Errorf("its timestamp %.40q is not a time", stamp)
+	case string(e.kind) == "cost-state":
+		totals := jsonline.Parse(line)
+		if !totals.Exists() {
+			return calls, errors.New("not JSON")
 		}
-		return calls, nil
+		t.addTotals(totals)
+	case string(e.kind) == "assistant" && (string(e.model) == "<synthetic>" || e.call.Tokens == pricing.Tokens{}):
+	case string(e.kind) == "assistant" && timeErr != nil:
+		return calls, timeErr
+	case string(e.kind) == "assistant":
+		return t.appendCalls(calls, &e, at), nil
 	case awaited && timeErr == nil:
 		t.Totals = slices.Clone(t.Totals) // an import compares them with those that it began with
 		t.Totals[len(t.Totals)-1].Until = at
 		t.Latest = latest(t.Latest, at)
 	}
-	return nil, nil
+	return calls, nil
 }
 
-func (t *transcript) calls(message gjson.Result, request, uuid string, at time.Time) []ledger.Record {
-	var id, model string
-	var usage gjson.Result
-	message.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "id":
-			id = value.Str
-		case "model":
-			model = strings.Clone(value.Str)
-		case "usage":
-			usage = value
-		}
-		return true
-	})
-	call := ledger.Record{Kind: ledger.KindCharge, At: at, Service: Service, Source: source, Model: model, Conversation: t.Session}
-	iterations := readUsage(usage, &call)
-	if model == "<synthetic>" || call.Tokens == (pricing.Tokens{}) {
-		return nil
-	}
+func (t *transcript) appendCalls(calls []ledger.Record, e *entry, at time.Time) []ledger.Record {
 	t.Fork = t.Fork || t.Latest.IsZero() && at.Before(t.Began) // a copied line keeps its time
-	t.Latest = latest(t.Latest, at)
-	call.ID = "claude:" + id + ":" + request
-	if request == "" || id == "" {
-		call.ID = "claude:" + t.nameUnnamed(id, cmp.Or(uuid, t.Session+":"+id+":"+at.Format(time.RFC3339Nano)), call.Tokens.Prompt())
+	t.Latest, t.model = latest(t.Latest, at), jsonline.Same(t.model, e.model)
+	call := &e.call
+	call.Kind, call.At, call.Service, call.Source, call.Model, call.Conversation = ledger.KindCharge, at, Service, source, t.model, t.Session
+	if len(e.request) > 0 && len(e.message) > 0 {
+		call.ID = "claude:" + string(e.message) + ":" + string(e.request)
+	} else {
+		id := string(e.message)
+		call.ID = "claude:" + t.nameUnnamed(id, cmp.Or(string(e.uuid), t.Session+":"+id+":"+at.Format(time.RFC3339Nano)), call.Tokens.Prompt())
 	}
-
-	calls := []ledger.Record{call}
-	for i, iteration := range iterations.Array() {
-		// The other iterations are parts of the call's own usage.
+	calls = append(calls, *call)
+	if !bytes.Contains(e.iterations, []byte("advisor_message")) { // the other iterations are parts of the call's own usage
+		return calls
+	}
+	for i, iteration := range gjson.ParseBytes(e.iterations).Array() {
 		if iteration.Get("type").Str == "advisor_message" {
 			advice := ledger.Record{Kind: call.Kind, ID: fmt.Sprint(call.ID, ":", i), At: at, Service: Service, Source: source, Conversation: t.Session}
 			advice.Model = iteration.Get("model").Str
-			readUsage(iteration, &advice)
+			readUsage(new(jsonline.Scan([]byte(iteration.Raw))), &advice)
 			calls = append(calls, advice)
 		}
 	}
@@ -158,33 +173,32 @@ func (t *transcript) nameUnnamed(message, uuid string, prompt int64) string {
 	return last.UUID
 }
 
-func readUsage(usage gjson.Result, call *ledger.Record) (iterations gjson.Result) {
+func readUsage(s *jsonline.Scanner, call *ledger.Record) (iterations []byte) {
 	tokens := &call.Tokens
-	usage.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	for key := range s.Members() {
+		switch string(key) {
 		case "input_tokens":
-			tokens.Input = jsonline.Count(value)
+			tokens.Input = s.Count()
 		case "output_tokens":
-			tokens.Output = jsonline.Count(value)
+			tokens.Output = s.Count()
 		case "cache_read_input_tokens":
-			tokens.CacheRead = jsonline.Count(value)
+			tokens.CacheRead = s.Count()
 		case "cache_creation_input_tokens":
-			tokens.CacheWrite = jsonline.Count(value)
+			tokens.CacheWrite = s.Count()
 		case "cache_creation":
-			tokens.CacheWrite1h = jsonline.Count(value.Get("ephemeral_1h_input_tokens"))
+			tokens.CacheWrite1h = s.CountAt("ephemeral_1h_input_tokens")
 		case "output_tokens_details":
-			tokens.Reasoning = jsonline.Count(value.Get("thinking_tokens"))
+			tokens.Reasoning = s.CountAt("thinking_tokens")
 		case "server_tool_use":
-			call.WebSearches = jsonline.Count(value.Get("web_search_requests"))
+			call.WebSearches = s.CountAt("web_search_requests")
 		case "speed":
-			if value.Str == "fast" {
+			if string(s.Text()) == "fast" {
 				call.Tier = "fast"
 			}
 		case "iterations":
-			iterations = value
+			iterations = s.Raw()
 		}
-		return true
-	})
+	}
 	tokens.CacheWrite1h, tokens.Reasoning = min(tokens.CacheWrite1h, tokens.CacheWrite), min(tokens.Reasoning, tokens.Output)
 	return iterations
 }

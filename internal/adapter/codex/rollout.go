@@ -6,8 +6,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
+	"unique"
 
 	"github.com/tidwall/gjson"
 
@@ -47,48 +47,82 @@ var bulky = []byte(`"type":"response_item"`)
 // Folder is where the thread began.
 func (r *rollout) Folder() string { return r.Dir }
 
-// Read returns the call or the quota readings that one line shows.
-func (r *rollout) Read(line []byte) ([]ledger.Record, error) {
+// Read appends the call or the quota readings that one line shows.
+func (r *rollout) Read(records []ledger.Record, line []byte) ([]ledger.Record, error) {
 	if bytes.Contains(line[:min(len(line), 100)], bulky) {
-		return nil, nil
+		return records, nil
 	}
-	entry := jsonline.Parse(line)
-	if !entry.Exists() && bytes.Contains(line, []byte(`_tokens"`)) {
-		return nil, errors.New("not JSON")
-	}
-	var kind, stamp string
-	var payload gjson.Result
+	var kind, stamp []byte
+	var p payload
 	var numbered bool
-	entry.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	s := jsonline.Scan(line)
+	for key := range s.Members() {
+		switch string(key) {
 		case "type":
-			kind = value.Str
+			kind = s.Text()
 		case "timestamp":
-			stamp = value.Str
+			stamp = s.Text()
 		case "ordinal":
 			numbered = true
 		case "payload":
-			payload = value
+			p.scan(&s)
 		}
-		return true
-	})
-	if kind == "event_msg" {
-		kind = payload.Get("type").Str
 	}
-	var records []ledger.Record
-	at, timeErr := time.Parse(time.RFC3339, stamp)
-	switch kind {
+	if !s.Whole() {
+		if bytes.Contains(line, []byte(`_tokens"`)) {
+			return records, errors.New("not JSON")
+		}
+		return records, nil
+	}
+	if string(kind) == "event_msg" {
+		kind = p.kind
+	}
+	at, timeErr := jsonline.Time(stamp)
+	before := len(records)
+	switch string(kind) {
 	case "token_usage_record":
-		records = r.record(payload, at)
+		records = r.record(records, &p, at)
 	case "token_count":
-		records = append(r.count(payload.Get("info"), at, numbered), quotas(payload.Get("rate_limits"), at)...)
-	default:
-		r.follow(kind, payload)
+		records = appendQuotas(r.count(records, &p, at, numbered), p.limits, at)
+	case "session_meta", "task_started", "task_complete", "turn_context", "thread_settings_applied":
+		r.follow(string(kind), jsonline.Parse(line).Get("payload"))
 	}
-	if len(records) > 0 && timeErr != nil {
-		return nil, fmt.Errorf("its timestamp %.40q is not a time", stamp)
+	if len(records) > before && timeErr != nil {
+		return records[:before], timeErr
 	}
 	return records, nil
+}
+
+// payload is what the lines with counts in them hold.
+type payload struct {
+	kind, response, model, limits []byte
+	usage, total, last            pricing.Tokens
+	hasLast                       bool
+}
+
+func (p *payload) scan(s *jsonline.Scanner) {
+	for key := range s.Members() {
+		switch string(key) {
+		case "type":
+			p.kind = s.Text()
+		case "response_id":
+			p.response = s.Text()
+		case "model":
+			p.model = s.Text()
+		case "usage":
+			p.usage, _ = readTokens(s)
+		case "rate_limits":
+			p.limits = s.Raw()
+		case "info":
+			for key := range s.Members() {
+				if string(key) == "total_token_usage" {
+					p.total, _ = readTokens(s)
+				} else if string(key) == "last_token_usage" {
+					p.last, p.hasLast = readTokens(s)
+				}
+			}
+		}
+	}
 }
 
 // follow keeps up with the thread, the turn and the model.
@@ -98,7 +132,6 @@ func (r *rollout) follow(kind string, payload gjson.Result) {
 		id := payload.Get("id").Str
 		r.Session = cmp.Or(r.Session, payload.Get("session_id").Str, payload.Get("source.subagent.thread_spawn.parent_thread_id").Str, id)
 		r.Family, r.Dir = cmp.Or(payload.Get("forked_from_id").Str, id), cmp.Or(r.Dir, payload.Get("cwd").Str)
-		r.Session, r.Family, r.Dir = strings.Clone(r.Session), strings.Clone(r.Family), strings.Clone(r.Dir) // the line is long
 	case "task_started":
 		r.Turn, r.Recorded, r.Counted, r.Unfinished = payload.Get("turn_id").Str, false, pricing.Tokens{}, true
 	case "task_complete":
@@ -110,6 +143,9 @@ func (r *rollout) follow(kind string, payload gjson.Result) {
 		}
 	case "thread_settings_applied":
 		r.Tier = tierName(payload.Get("thread_settings.service_tier").Str)
+	}
+	for _, text := range []*string{&r.Session, &r.Family, &r.Dir, &r.Model, &r.Turn, &r.Tier} {
+		*text = unique.Make(*text).Value() // else each would keep its long line in memory
 	}
 }
 
@@ -123,82 +159,83 @@ func tierName(serviceTier string) string {
 	return serviceTier
 }
 
-func (r *rollout) record(payload gjson.Result, at time.Time) []ledger.Record {
-	tokens, counted := readTokens(payload.Get("usage")), r.Counted
-	r.Recorded, r.Counted = true, pricing.Tokens{}
-	if tokens == counted {
-		return nil
+func (r *rollout) record(records []ledger.Record, p *payload, at time.Time) []ledger.Record {
+	counted := r.Counted
+	if r.Recorded, r.Counted = true, (pricing.Tokens{}); p.usage == counted {
+		return records
 	}
-	id := cmp.Or(payload.Get("response_id").Str, cmp.Or(r.Turn, r.Family)+":"+at.Format(time.RFC3339Nano))
-	return r.call(id, cmp.Or(payload.Get("model").Str, r.Model), tokens, at)
+	id := "codex:" + string(p.response)
+	if len(p.response) == 0 {
+		id += cmp.Or(r.Turn, r.Family) + ":" + at.Format(time.RFC3339Nano)
+	}
+	return r.appendCall(records, id, cmp.Or(jsonline.Same(r.Model, p.model), r.Model), p.usage, at)
 }
 
 // count reads the cumulative counters of logs that have no usage records. They repeat, and a fork replays them.
-func (r *rollout) count(info gjson.Result, at time.Time, numbered bool) []ledger.Record {
-	before, total := r.Total, readTokens(info.Get("total_token_usage"))
+func (r *rollout) count(records []ledger.Record, p *payload, at time.Time, numbered bool) []ledger.Record {
+	before, total := r.Total, p.total
 	if total == before || total == (pricing.Tokens{}) {
-		return nil
+		return records
 	}
 	r.Total = total
 	tokens := total.Beyond(before)
-	if last := info.Get("last_token_usage"); last.IsObject() {
-		tokens = readTokens(last)
+	if p.hasLast {
+		tokens = p.last
 	}
 	inherited := numbered && before == pricing.Tokens{} && tokens != total // a new fork's counters start at its parent's
 	if r.Recorded || inherited {
-		return nil
+		return records
 	}
 	r.Counted = tokens
-	return r.call(fmt.Sprintf("%s:%d:%d", cmp.Or(r.Turn, r.Family), total.Prompt(), total.Output), r.Model, tokens, at)
+	return r.appendCall(records, fmt.Sprintf("codex:%s:%d:%d", cmp.Or(r.Turn, r.Family), total.Prompt(), total.Output), r.Model, tokens, at)
 }
 
-func (r *rollout) call(id, model string, tokens pricing.Tokens, at time.Time) []ledger.Record {
+func (r *rollout) appendCall(records []ledger.Record, id, model string, tokens pricing.Tokens, at time.Time) []ledger.Record {
 	if tokens == (pricing.Tokens{}) {
-		return nil
+		return records
 	}
-	return []ledger.Record{{
-		Kind: ledger.KindCharge, ID: "codex:" + id, At: at, Service: Service, Source: source,
-		Model: strings.Clone(model), Tier: r.Tier, Conversation: r.Session, Tokens: tokens,
-	}}
+	return append(records, ledger.Record{
+		Kind: ledger.KindCharge, ID: id, At: at, Service: Service, Source: source, Model: model, Tier: r.Tier, Conversation: r.Session, Tokens: tokens,
+	})
 }
 
 // readTokens takes the cached tokens out of the input, which includes them.
-func readTokens(usage gjson.Result) (t pricing.Tokens) {
-	usage.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+func readTokens(s *jsonline.Scanner) (t pricing.Tokens, found bool) {
+	for key := range s.Members() {
+		switch found = true; string(key) {
 		case "input_tokens":
-			t.Input = jsonline.Count(value)
+			t.Input = s.Count()
 		case "cached_input_tokens":
-			t.CacheRead = jsonline.Count(value)
+			t.CacheRead = s.Count()
 		case "cache_write_input_tokens":
-			t.CacheWrite = jsonline.Count(value)
+			t.CacheWrite = s.Count()
 		case "output_tokens":
-			t.Output = jsonline.Count(value)
+			t.Output = s.Count()
 		case "reasoning_output_tokens":
-			t.Reasoning = jsonline.Count(value)
+			t.Reasoning = s.Count()
 		}
-		return true
-	})
+	}
 	if t.Input > 0 {
 		t.Input = max(t.Input-t.CacheRead-t.CacheWrite, 0)
 	}
 	t.Reasoning = min(t.Reasoning, max(t.Output, 0))
-	return t
+	return t, found
 }
 
-// quotas reads the plan's own windows, and not those that single models have besides.
-func quotas(limits gjson.Result, at time.Time) (readings []ledger.Record) {
-	if !limits.IsObject() || cmp.Or(limits.Get("limit_id").Str, "codex") != "codex" {
-		return nil
+// appendQuotas reads the plan's own windows, and not those that single models have besides.
+func appendQuotas(records []ledger.Record, text []byte, at time.Time) []ledger.Record {
+	limits := jsonline.Parse(text)
+	if !limits.Exists() || cmp.Or(limits.Get("limit_id").Str, "codex") != "codex" {
+		return records
 	}
 	for _, name := range []string{"primary", "secondary"} {
 		window := limits.Get(name)
 		if used := window.Get("used_percent"); used.Type == gjson.Number {
 			reading := ledger.NewQuota(Service, "", at, window.Get("window_minutes").Int(), used.Num, window.Get("resets_at").Int())
 			if reading.Validate() == nil { // one that makes no sense carries no money, and can go
-				readings = append(readings, reading)
+				records = append(records, reading)
 			}
 		}
 	}
-	return readings
+	return records
 }

@@ -69,7 +69,7 @@ func sessionOf(path string) string {
 	defer file.Close()
 	var r rollout
 	first, _ := textfile.NewLines(bufio.NewReader(file), ingest.MaxLineBytes).Next()
-	_, _ = r.Read(first)
+	_, _ = r.Read(nil, first)
 	return r.Session
 }
 
@@ -80,7 +80,7 @@ func (l *threadLog) read() (records []ledger.Record, err error) {
 			continue
 		}
 		readErr := l.follower.Read(path, func(line []byte) {
-			found, lineErr := r.Read(line)
+			found, lineErr := r.Read(nil, line)
 			records, err = append(records, found...), cmp.Or(err, lineErr)
 		})
 		err = cmp.Or(err, readErr)
