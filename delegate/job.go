@@ -19,6 +19,8 @@ type Job struct {
 	Environ Environ
 	// Conversation and Account may be set by Provider.Prepare, so that even a lost run's record has them.
 	Conversation, Account string
+	// ModelIsAlias may be set by Provider.Prepare. The record then names no model until one answers, so the gate allows for any.
+	ModelIsAlias bool
 
 	session Session
 	secrets *redact.Redactor

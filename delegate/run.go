@@ -52,9 +52,13 @@ type Result struct {
 // Record is the job's ledger line before it starts.
 func (j *Job) Record() ledger.Record {
 	ancestors := append([]string{""}, j.Environ.ancestors()...)
+	model := j.Model.ID
+	if j.ModelIsAlias {
+		model = ""
+	}
 	return ledger.Record{
 		Kind: ledger.KindRun, ID: j.ID, Service: j.Profile.Service, Provider: j.Profile.Name, Status: ledger.Running,
-		Model: j.Model.ID, Tier: j.Model.Tier(), Mode: string(j.Mode), Project: j.Project, User: j.User, Tags: j.Tags,
+		Model: model, Tier: j.Model.Tier(), Mode: string(j.Mode), Project: j.Project, User: j.User, Tags: j.Tags,
 		Conversation: j.Conversation, Account: j.Account, MaxCost: j.MaxCost, Agent: j.Agent, Parent: ancestors[len(ancestors)-1],
 	}
 }

@@ -54,6 +54,7 @@ func (r *Record) appendJSON(buf []byte) []byte {
 	o.count("tool_calls", r.ToolCalls)
 	o.count("output_chars", r.OutputChars)
 	o.time("through", r.Through)
+	o.count("rejected", r.Rejected)
 	if r.Kind == KindQuota {
 		o.count("window_minutes", r.WindowMinutes)
 		o.buf = strconv.AppendFloat(o.key("used_percent"), r.UsedPercent, 'f', -1, 64)

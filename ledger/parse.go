@@ -184,6 +184,8 @@ func (d *decoder) field() {
 		r.OutputChars = d.count()
 	case "through":
 		r.Through = d.time()
+	case "rejected":
+		r.Rejected = d.count()
 	case "window_minutes":
 		r.WindowMinutes = d.count()
 	case "used_percent":

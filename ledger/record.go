@@ -100,6 +100,8 @@ type Record struct {
 
 	// On source records, and the charges that came with them: how far an export or API has been read.
 	Through time.Time
+	// Rejected counts the rows of a source record's export that gave no charge.
+	Rejected int64
 
 	// On quota records: a vendor's own reading of a time window.
 	WindowMinutes int64

@@ -33,7 +33,7 @@ func (r *Record) Validate() error {
 		if r.Through.IsZero() {
 			return missing("through")
 		}
-		return common
+		return cmp.Or(common, checkCount("rejected", r.Rejected))
 	case KindQuota:
 		if !(r.UsedPercent >= 0 && r.UsedPercent <= 1000) {
 			return errors.New(`"used_percent" must be from 0 to 1000`)

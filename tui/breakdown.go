@@ -152,6 +152,8 @@ func (b *breakdownTab) view(m *model, width, height int) []string {
 	lines := rows.draw(m, width-4, height-4)
 	if !reflect.DeepEqual(m.shown.Only, m.focus.Only) { // the rows would not be those that the title names
 		lines = []string{t.dim("  Adding up…")}
+	} else if len(rows.rows) == 0 && b.filter != "" {
+		lines = append(lines, t.dim("  Nothing matches. esc clears the filter."))
 	} else if len(rows.rows) == 0 {
 		lines = append(lines, t.dim("  Nothing here. [ goes to an earlier cycle, and a to all pools."))
 	}

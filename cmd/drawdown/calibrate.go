@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -49,6 +50,9 @@ func runCalibrate(ctx context.Context, e *env, o calibrateOptions) error {
 	if err != nil {
 		return err
 	}
+	if o.save && c.Pool.Stale {
+		return fmt.Errorf("pool %q rests on an old export, so its size would come out too small; import a fresh one first", c.Pool.Name)
+	}
 	if !e.json {
 		if err := e.say("%s drawn is %g%% of %s (%s to %s, for a meter in whole percents).", words.Drawn(c.Pool.Usage), o.used,
 			words.AtLeast(&c.Included, c.Pool.Usage), words.Whole(c.Low), words.Whole(c.High)); err != nil {
@@ -57,7 +61,7 @@ func runCalibrate(ctx context.Context, e *env, o calibrateOptions) error {
 		for _, warning := range c.Pool.Warnings {
 			e.remark("%s", warning.Message)
 		}
-		o.save = o.save || e.interactive() && e.confirm("Save it as the pool's size?")
+		o.save = o.save || !c.Pool.Stale && e.interactive() && e.confirm("Save it as the pool's size?")
 	}
 	if o.save {
 		if err := config.SetIncluded(a.Paths.Config, c.Pool.Name, c.Pool.Service, c.Included, app.Builtins()); err != nil {

@@ -46,6 +46,7 @@ The result goes to stdout; progress and a footer with the cost and what is left 
 			return e.refusalAsJSON(runDelegate(cmd.Context(), e, o, args))
 		},
 	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return e.refusalAsJSON(flagError(cmd, err)) })
 	registerSettings(cmd, &o.Delegation)
 	registerStart(cmd, &o.Delegation)
 	flags := cmd.Flags()
@@ -191,7 +192,11 @@ func (e *env) showDryRun(ctx context.Context, a *app.App, d app.Delegation) erro
 	if err != nil {
 		return err
 	}
-	for _, warning := range d.Warnings {
+	doubts, err := a.Foresee(ctx, run)
+	if err != nil {
+		return err
+	}
+	for _, warning := range append(d.Warnings, doubts...) {
 		e.remark("! %s", warning)
 	}
 	if e.json {

@@ -3,19 +3,20 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"drawdown/internal/app"
 	"drawdown/internal/budget"
 	"drawdown/internal/config"
 	"drawdown/internal/words"
 	"drawdown/ledger"
-	"drawdown/pricing"
 )
 
 type recordOptions struct {
-	charge   ledger.Record
+	charge   app.Entry
 	at, void string
 }
 
@@ -40,10 +41,10 @@ With the --id of a charge that is already there, it corrects that one. No line i
 	flags.StringVar(&o.at, "at", "", "its `date` or time (default: now)")
 	flags.Var(optionalFlag(&c.Drawn, "dollars", config.ParseDollars), "drawn", "its undiscounted API price")
 	flags.Var(optionalFlag(&c.Billed, "dollars", config.ParseDollars), "billed", "what the invoice says")
-	flags.Int64Var(&c.Tokens.Input, "input", 0, "uncached input `tokens`")
-	flags.Int64Var(&c.Tokens.Output, "output", 0, "output `tokens`")
-	flags.Int64Var(&c.Tokens.CacheRead, "cache-read", 0, "`tokens` read from cache")
-	flags.Int64Var(&c.Tokens.CacheWrite, "cache-write", 0, "`tokens` written to cache")
+	flags.Var(optionalFlag(&c.Input, "tokens", parseCount), "input", "uncached input `tokens`")
+	flags.Var(optionalFlag(&c.Output, "tokens", parseCount), "output", "output `tokens`")
+	flags.Var(optionalFlag(&c.CacheRead, "tokens", parseCount), "cache-read", "`tokens` read from cache")
+	flags.Var(optionalFlag(&c.CacheWrite, "tokens", parseCount), "cache-write", "`tokens` written to cache")
 	flags.StringVar(&c.Project, "project", "", "the project's `name`")
 	flags.StringVar(&c.User, "user", "", "the user's `name` (default: you)")
 	flags.Var(tagFlag(&c.Tags), "tag", "a tag (repeatable)")
@@ -61,19 +62,20 @@ func runRecord(cmd *cobra.Command, e *env, o recordOptions) error {
 	if err != nil {
 		return err
 	}
-	charge := o.charge
+	var charge ledger.Record
+	entry := o.charge
 	if o.at != "" {
-		if charge.At, _, err = a.ParseTime(o.at); err != nil {
+		if entry.At, _, err = a.ParseTime(o.at); err != nil {
 			return fmt.Errorf("--at: %w", err)
 		}
 	}
 	switch {
 	case cmd.Flags().Changed("void"):
 		charge, err = a.Void(cmd.Context(), o.void)
-	case charge.ID == "" && charge.Drawn == nil && charge.Billed == nil && charge.Tokens == pricing.Tokens{}:
+	case entry.ID == "" && entry.Drawn == nil && entry.Billed == nil && !entry.HasTokens():
 		err = errors.New("there is nothing to record: give --drawn, or --model with token counts (see `drawdown record --help`)")
 	default:
-		charge, err = a.Record(cmd.Context(), charge)
+		charge, err = a.Record(cmd.Context(), entry)
 	}
 	switch {
 	case err != nil:
@@ -89,4 +91,12 @@ func runRecord(cmd *cobra.Command, e *env, o recordOptions) error {
 		return e.say("%s recorded, cost unknown", charge.ID)
 	}
 	return e.say("%s recorded, %s drawn (%s)", charge.ID, words.Dollars(*charge.Drawn), charge.Basis)
+}
+
+func parseCount(text string) (int64, error) {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return 0, errors.New("it must be a whole number, in digits only")
+	}
+	return n, nil
 }

@@ -28,9 +28,7 @@ With no command it opens the dashboard, or prints the status when piped.`,
 	flags.StringVar(&e.options.LogFile, "log-file", "", "append a line to this `file` at each point of a run's life")
 	flags.BoolVar(&e.options.NoImport, "no-import", false, "show the ledger as it is, without reading agents' logs or fetching late costs")
 	flags.BoolVar(&e.json, "json", false, "write JSON")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(flagError)
 
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
@@ -68,4 +66,8 @@ func noArgs(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("`%s` takes only flags, but got %q (see `%[1]s --help`)", cmd.CommandPath(), args[0])
 	}
 	return nil
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
 }

@@ -169,7 +169,7 @@ func (h *acpHost) SessionUpdate(_ context.Context, n acp.SessionNotification) er
 func TestAnACPClientCompletesAndCancelsAPrompt(t *testing.T) {
 	t.Parallel()
 	m, host, ctx := newMachine(t), new(acpHost), t.Context()
-	m.agent(converses + spendsADollar + `case $request in *'"conversation":"c1"'*) touch ~/resumed; sleep 600;; esac` + "\n" + answers)
+	m.agent(converses + spendsADollar + `case $request in *'"conversation":"c1"'*) echo "$request" > ~/second; touch ~/resumed; sleep 600;; esac` + "\n" + answers)
 	agent := exec.CommandContext(ctx, binary(), "acp")
 	agent.Env = m.environ
 	in, _ := agent.StdinPipe()
@@ -180,22 +180,31 @@ func TestAnACPClientCompletesAndCancelsAPrompt(t *testing.T) {
 	require.NoError(t, err)
 	session, err := client.NewSession(ctx, acp.NewSessionRequest{Cwd: m.project, McpServers: []acp.McpServer{}})
 	require.NoError(t, err)
-	prompt := func() acp.StopReason {
-		answer, err := client.Prompt(ctx, acp.PromptRequest{SessionId: session.SessionId, Prompt: []acp.ContentBlock{acp.TextBlock("Go")}})
+	prompt := func(task string) acp.StopReason {
+		answer, err := client.Prompt(ctx, acp.PromptRequest{SessionId: session.SessionId, Prompt: []acp.ContentBlock{acp.TextBlock(task)}})
 		assert.NoError(t, err)
 		return answer.StopReason
 	}
-	assert.Equal(t, acp.StopReasonEndTurn, prompt())
+	assert.Equal(t, acp.StopReasonEndTurn, prompt("/reviewer Look"))
 	host.mu.Lock()
 	assert.Regexp(t, `(?s)^done.*\$1.00 drawn`, host.said)
 	host.mu.Unlock()
 
 	second := make(chan acp.StopReason)
-	go func() { second <- prompt() }()
+	go func() { second <- prompt("Go on") }()
 	eventually(t, "the conversation to go on", func() bool { _, err := os.Stat(m.path("resumed")); return err == nil })
 	require.NoError(t, client.Cancel(ctx, acp.CancelNotification{SessionId: session.SessionId}))
 	assert.Equal(t, acp.StopReasonCancelled, <-second)
+	assert.Equal(t, "ask", gjson.Get(m.read("second"), "mode").Str, "a read-only agent stays so")
 	require.NoError(t, in.Close())
 	require.NoError(t, agent.Wait())
 	assert.Equal(t, map[ledger.Status]int64{ledger.Completed: 1, ledger.Cancelled: 1}, m.totals().Runs.ByStatus)
+}
+
+func TestALineThatIsNoMessageDoesNotEndTheMCPServer(t *testing.T) {
+	t.Parallel()
+	server := newMachine(t).command(binary(), "mcp")
+	server.Stdin = strings.NewReader("hello\n\n{}\n")
+	require.NoError(t, server.Start())
+	assert.Equal(t, 2, strings.Count(server.exits(0), `"code":-32700`))
 }

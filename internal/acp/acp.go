@@ -48,7 +48,7 @@ type agent struct {
 }
 
 type session struct {
-	dir, conversation string
+	dir, conversation, agent string
 	// cancel is set while a prompt is being answered.
 	cancel context.CancelFunc
 }
@@ -143,12 +143,17 @@ func (g *agent) run(ctx context.Context, s *session, prompt []sdk.ContentBlock) 
 		}
 	}
 	d.Task = strings.Join(texts, "\n\n")
-	if _, err := g.app.WithAgent(&d); err != nil {
+	named, err := g.app.WithAgent(&d)
+	if named == nil && err == nil && s.agent != "" { // so that a read-only conversation stays so
+		d.Agent, d.Warnings = s.agent, nil
+		_, err = g.app.WithAgent(&d)
+	}
+	if err != nil {
 		return nil, err
 	}
 	_, result, err := g.app.Run(ctx, d, app.Hooks{})
 	if err == nil && (result.OK || result.Tokens.Total > 0) {
-		s.conversation = result.Conversation
+		s.conversation, s.agent = result.Conversation, d.Agent
 	}
 	return result, err
 }

@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -66,6 +67,9 @@ func (a *App) WithAgent(d *Delegation) (*agents.Agent, error) {
 	all := a.Agents(d.Dir)
 	i := slices.IndexFunc(all, func(agent agents.Agent) bool { return strings.EqualFold(agent.Name, name) })
 	if i < 0 && d.Agent == "" { // a path, or one of the provider's own commands
+		if !strings.ContainsAny(name, "/.") {
+			d.Warnings = append(d.Warnings, fmt.Sprintf("there is no agent %.70q, so the task went as it was typed", name))
+		}
 		return nil, nil
 	} else if i < 0 {
 		return nil, delegate.Errorf(delegate.CodeInvalidRequest, "there is no agent %.70q; `drawdown agents` lists them", name)

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"time"
@@ -59,6 +60,17 @@ func (a *App) checkLiveRuns(conversation string) error {
 		return delegate.Errorf(delegate.CodeTooManyRuns, "%s live, which is the limit: wait for one, or raise max_parallel under [delegate]", words.Plural(len(live), "run"))
 	}
 	return nil
+}
+
+// Foresee is what the gate would say to a run now, as warnings. It imports nothing.
+func (a *App) Foresee(ctx context.Context, run *Prepared) ([]string, error) {
+	idle, record := *a, run.Record()
+	idle.automatic = false
+	warnings, err := idle.checkBudget(ctx, &record, false)
+	if refusal, ok := errors.AsType[*delegate.Error](err); ok {
+		return []string{"the gate would refuse it: " + refusal.Message}, nil
+	}
+	return warnings, err
 }
 
 func (a *App) checkBudget(ctx context.Context, run *ledger.Record, overBudget bool) ([]string, error) {

@@ -28,6 +28,8 @@ type Import struct {
 	Since time.Time
 	// Progress, when set, is told how much of the work is done.
 	Progress func(what string, done, total int64)
+
+	unattended bool
 }
 
 // Imported is what an import found.
@@ -79,6 +81,7 @@ func (a *App) importFiles(ctx context.Context, req Import, result *Imported) err
 			result.Files += len(files[kind])
 			if logs := agentLogs[kind]; logs != nil && len(files[kind]) > 0 {
 				job := a.logJob(ctx, db, batch, kind, files[kind], req.Progress)
+				job.Unattended = req.unattended
 				save, err := logs.Import(ctx, job)
 				if err != nil {
 					return err
@@ -170,13 +173,14 @@ func (a *App) commit(batch *ingest.Batch, result *Imported) error {
 // importLogs is the import before figures are shown. Its troubles are told, but stop nothing.
 func (a *App) importLogs(ctx context.Context) []statement.Warning {
 	warning := statement.Warning{Code: "import"}
-	switch result, err := a.Import(ctx, Import{Progress: a.Progress}); {
+	switch result, err := a.Import(ctx, Import{Progress: a.Progress, unattended: true}); {
 	case ctx.Err() != nil, err == nil && result.Rejected == 0:
 		return nil
 	case err != nil:
 		warning.Message = "The agents' logs were not imported, so the figures may be low: " + err.Error()
 	default:
-		warning.Message = fmt.Sprintf("Left out of the import: %s, beginning with %s", words.Plural(result.Rejected, "log line"), result.Rejections[0])
+		warning.Message = fmt.Sprintf("Left out of the import, so the figures may be low: %s, beginning with %s", words.Plural(result.Rejected, "log line"), result.Rejections[0])
+		warning.Fix = "`drawdown import` lists them, and lets them go."
 	}
 	return []statement.Warning{warning}
 }

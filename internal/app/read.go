@@ -3,6 +3,9 @@ package app
 import (
 	"context"
 	"fmt"
+	"maps"
+	"os"
+	"slices"
 	"time"
 
 	"drawdown/internal/budget"
@@ -49,8 +52,8 @@ func (a *App) ReadFresh(ctx context.Context) (r *Reading, err error) {
 	} else {
 		r, err = a.reading(ctx, db)
 	}
-	if err == nil {
-		r.Troubles = troubles
+	if err == nil && troubles != nil {
+		r.Troubles, r.Behind = troubles, slices.Collect(maps.Keys(agentLogs))
 	}
 	return r, err
 }
@@ -68,7 +71,11 @@ func (a *App) reading(ctx context.Context, db *query.DB) (*Reading, error) {
 		db.Close()
 		return nil, err
 	}
-	return &Reading{budget.Book{Sums: view, Plans: a.Config.Plans, Catalog: a.Catalog, Now: moment.Now}, db, view}, nil
+	book := budget.Book{Sums: view, Plans: a.Config.Plans, Catalog: a.Catalog, Now: moment.Now}
+	if _, err := os.Stat(a.Paths.Ledger); err != nil && a.options.LedgerDir != "" {
+		book.Troubles = []statement.Warning{{Code: "no_ledger", Message: "There is no folder " + a.Paths.Ledger + ", so these figures are of nothing.", Fix: "Check the path given to --ledger."}}
+	}
+	return &Reading{book, db, view}, nil
 }
 
 // Close frees the reading.

@@ -12,15 +12,23 @@ import (
 
 	"drawdown/internal/config"
 	"drawdown/ledger"
-	"drawdown/pricing"
 )
+
+// Entry is a charge as it was typed. A count that was not given is nil.
+type Entry struct {
+	ledger.Record
+	Input, Output, CacheRead, CacheWrite *int64
+}
+
+// HasTokens reports whether any count was given.
+func (e Entry) HasTokens() bool { return cmp.Or(e.Input, e.Output, e.CacheRead, e.CacheWrite) != nil }
 
 // Record adds a charge by hand. With the id of a charge that is already there, it corrects
 // that one: fields that are set replace the old, and the rest are kept.
-func (a *App) Record(ctx context.Context, entry ledger.Record) (ledger.Record, error) {
+func (a *App) Record(ctx context.Context, entry Entry) (ledger.Record, error) {
 	old, err := a.standingCharge(ctx, entry.ID)
 	if err != nil {
-		return entry, err
+		return entry.Record, err
 	}
 	charge := ledger.Record{
 		Kind: ledger.KindCharge, ID: cmp.Or(entry.ID, "manual:"+strings.ToLower(rand.Text()[:12])),
@@ -48,7 +56,7 @@ func (a *App) Record(ctx context.Context, entry ledger.Record) (ledger.Record, e
 	return charge, a.Writer().Append(charge)
 }
 
-func overlay(charge *ledger.Record, entry ledger.Record) {
+func overlay(charge *ledger.Record, entry Entry) {
 	charge.At = cmp.Or(entry.At, charge.At)
 	charge.Service = cmp.Or(config.ServiceName(entry.Service), charge.Service)
 	charge.Model = cmp.Or(entry.Model, charge.Model)
@@ -56,8 +64,10 @@ func overlay(charge *ledger.Record, entry ledger.Record) {
 	charge.Project = cmp.Or(entry.Project, charge.Project)
 	charge.User = cmp.Or(entry.User, charge.User)
 	charge.Billed = cmp.Or(entry.Billed, charge.Billed)
-	if entry.Tokens != (pricing.Tokens{}) {
-		charge.Tokens = entry.Tokens
+	if t := &charge.Tokens; entry.HasTokens() {
+		t.Input, t.Output = *cmp.Or(entry.Input, &t.Input), *cmp.Or(entry.Output, &t.Output)
+		t.CacheRead, t.CacheWrite = *cmp.Or(entry.CacheRead, &t.CacheRead), *cmp.Or(entry.CacheWrite, &t.CacheWrite)
+		t.CacheWrite1h, t.Reasoning, t.Unsplit = min(t.CacheWrite1h, t.CacheWrite), min(t.Reasoning, t.Output), 0
 	}
 	if len(entry.Tags) > 0 {
 		tags := maps.Collect(maps.All(charge.Tags))

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"drawdown/delegate"
 	"drawdown/internal/project"
@@ -33,11 +34,25 @@ func (r Roots) Resolve(base, path string) (string, error) {
 		path = filepath.Join(base, path)
 	}
 	real := r.app.realPath(path)
-	if !slices.ContainsFunc(r.Dirs, func(root string) bool { return project.Within(root, real) }) {
+	if !slices.ContainsFunc(r.Dirs, func(root string) bool { return project.Within(root, real) }) && !r.holdsWorktree(real) {
 		return "", delegate.Errorf(delegate.CodeAccessDenied, "%s is outside %s; only the person can add a root, with `roots` under [mcp] in the config", path, words.List(r.Dirs, "and"))
 	}
 	return real, nil
 }
+
+// holdsWorktree reports whether a path is in the worktree of a run that began within the roots.
+func (r Roots) holdsWorktree(path string) bool {
+	worktrees := r.app.realPath(r.app.worktrees()) + string(filepath.Separator)
+	inside, ok := strings.CutPrefix(path, worktrees)
+	id, _, _ := strings.Cut(inside, string(filepath.Separator))
+	if !ok {
+		return false
+	}
+	run, err := r.app.Jobs().Look(id)
+	return err == nil && run.Origin != "" && r.CheckRun(id) == nil
+}
+
+func (a *App) worktrees() string { return filepath.Join(a.Paths.State, "worktrees") }
 
 var lineSuffix = regexp.MustCompile(`[:#]L?\d[\dL:-]*$`)
 

@@ -76,7 +76,7 @@ func (f *follower) moveToWorktree(ctx context.Context) (undo func(), err error) 
 	if !f.d.Worktree {
 		return func() {}, nil
 	}
-	d, path := &f.d, filepath.Join(f.app.Paths.State, "worktrees", f.ID)
+	d, path := &f.d, filepath.Join(f.app.worktrees(), f.ID)
 	d.RunID, d.Project, d.Origin, d.Branch = f.ID, f.Project, f.Dir, "drawdown/"+f.ID
 	repo, err := git.Open(ctx, f.app.Environ, f.Dir)
 	if err == nil {

@@ -8,6 +8,7 @@ import (
 	"drawdown/internal/words"
 	"drawdown/ledger"
 	"drawdown/ledger/statement"
+	"drawdown/pricing"
 )
 
 // Admission is the gate's answer to a run that wants to start.
@@ -32,6 +33,9 @@ func (b *Book) Admit(ctx context.Context, run *ledger.Record) (Admission, error)
 		}
 		refusal, warning := g.admit(run)
 		if refusal != "" {
+			if run.Model == "" && len(plan.Filter.Models)+len(plan.Filter.ExcludeModels) > 0 {
+				refusal += ". With no full model id in --model, the run could draw on this pool"
+			}
 			return Admission{Refusal: fmt.Sprintf("pool %q: %s", plan.Name, refusal)}, nil
 		}
 		if warning != "" {
@@ -83,6 +87,8 @@ func (g gate) admit(run *ledger.Record) (refusal, warning string) {
 		return refusal + ". Waiting for the live runs to end may help", ""
 	case room+g.held.total >= needed:
 		return refusal + ". Waiting for the unknown costs to be settled may help", ""
+	case room >= pricing.Dollar/100:
+		return refusal + ". Waiting will not help, but a run with --max-cost " + (room - room%(pricing.Dollar/100)).String() + " would fit", ""
 	}
 	return refusal + ". " + renewal, ""
 }

@@ -130,7 +130,7 @@ func (b *Book) addBreakdown(ctx context.Context, board *Board, f Focus, plans []
 	if err != nil {
 		return err
 	}
-	by, stale := cmp.Or(f.By, ByModel), board.Pool.Stale || f.AllPools && anyStale(board.Pools)
+	by, stale := cmp.Or(f.By, ByModel), isLacking(board.Pool) || f.AllPools && slices.ContainsFunc(board.Pools, isLacking)
 	board.By, board.Sum = string(by), b.usage(total, stale)
 	if board.Groups, err = b.groups(ctx, s, by, total.Drawn, stale); err != nil {
 		return err
@@ -155,8 +155,9 @@ func (b *Book) addBreakdown(ctx context.Context, board *Board, f Focus, plans []
 	return err
 }
 
-func anyStale(pools []statement.Pool) bool {
-	return slices.ContainsFunc(pools, func(p statement.Pool) bool { return p.Stale })
+// isLacking reports whether a pool is a floor for want of charges, which makes each of its parts one too.
+func isLacking(p statement.Pool) bool {
+	return p.Stale || p.Floor && p.Coverage.Unknown == 0
 }
 
 // With narrows the filter to one group of a breakdown.

@@ -21,8 +21,10 @@ type Book struct {
 	Catalog *pricing.Catalog
 	// Now is in the user's time zone.
 	Now time.Time
-	// Troubles are what went wrong in bringing the ledger up to date.
+	// Troubles are what went wrong in finding the ledger, or bringing it up to date.
 	Troubles []statement.Warning
+	// Behind lists the services whose logs could not all be imported.
+	Behind []string
 }
 
 // Request says what a statement covers. The zero value is every pool's current cycle.
@@ -60,7 +62,7 @@ func (b *Book) Statement(ctx context.Context, req Request) (statement.Statement,
 		if err != nil {
 			return s, err
 		}
-		total, stale = pool.sum, stale || pool.Stale || pool.beyondExport
+		total, stale = pool.sum, stale || pool.lacking()
 		if pool.Coverage.Total > 0 || len(req.Pools) > 0 || !plan.isRemainder() {
 			s.Pools = append(s.Pools, pool.Pool)
 		}

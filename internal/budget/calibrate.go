@@ -25,11 +25,18 @@ func (b *Book) Calibrate(ctx context.Context, name string, used float64) (Calibr
 	if used < 1 || used >= 100 {
 		return Calibration{}, errors.New("the meter must read from 1% to under 100%: an empty or a full one says too little of the size")
 	}
-	s, err := b.Statement(ctx, Request{Pools: []string{name}})
+	plans, err := b.pools(ctx, []string{name}, When{})
 	if err != nil {
 		return Calibration{}, err
 	}
-	pool := s.Pools[0]
+	plan := plans[0]
+	if plan.isRemainder() || plan.parent != "" {
+		return Calibration{}, fmt.Errorf("pool %q is only a part of what a vendor's meter shows: name a whole pool of the config", name)
+	}
+	pool, err := b.pool(ctx, plan, plan.cycleAt(b.Now), Filter{})
+	if err != nil {
+		return Calibration{}, err
+	}
 	if pool.Drawn == nil || *pool.Drawn == 0 {
 		return Calibration{}, fmt.Errorf("pool %q has nothing priced in this cycle to compare the meter with; import an export first", name)
 	}
@@ -37,5 +44,5 @@ func (b *Book) Calibrate(ctx context.Context, name string, used float64) (Calibr
 		exact := pool.Drawn.Scale(100_000, int64(math.Round(percent*1000)))
 		return max(exact-exact%pricing.Dollar, min(exact, pricing.Dollar))
 	}
-	return Calibration{pool, size(used), size(used + 0.5), size(used - 0.5)}, nil
+	return Calibration{pool.Pool, size(used), size(used + 0.5), size(used - 0.5)}, nil
 }

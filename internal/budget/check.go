@@ -47,6 +47,11 @@ func (b *Book) Check(ctx context.Context, names []string, limits Limits) (statem
 		if len(reasons) == 0 {
 			continue
 		}
+		if plan.parent != "" && g.Coverage.Total == 0 {
+			verdict.Warnings = append(verdict.Warnings, statement.Warning{
+				Code: "unseen_member", Message: fmt.Sprintf("Nothing is recorded for %q in this cycle; check its spelling.", plan.Name),
+			})
+		}
 		verdict.Reasons, verdict.Pools = append(verdict.Reasons, reasons...), append(verdict.Pools, g.Pool)
 		if g.Remaining != nil && (verdict.Remaining == nil || *g.Remaining < *verdict.Remaining) {
 			verdict.Remaining = g.Remaining
@@ -78,6 +83,7 @@ func (l Limits) unchecked(reasons []statement.Reason) error {
 		{"max-billed", "a pool", l.MaxBilled != nil},
 		{"min-coverage", "a pool", l.MinCoverage != nil},
 		{"max-window", "a pool of a service that is metered in windows, such as claude or codex", l.MaxWindow != nil},
+		{"max-age", "a pool that rests on an export; see `drawdown import`", l.MaxAge != nil && *l.MaxAge > 0},
 	} {
 		if limit.asked && !slices.ContainsFunc(reasons, func(r statement.Reason) bool { return r.Limit == limit.name }) {
 			return fmt.Errorf("--%s has nothing to check: it needs %s", limit.name, limit.needs)
@@ -147,6 +153,10 @@ func (g gate) unlessInDoubt(pass finding) finding {
 	switch {
 	case g.unreadable > 0:
 		return found(statement.Unknown, "%s, but %s cannot be read (see `drawdown ledger verify`)", pass.message, words.Plural(g.unreadable, "ledger line"))
+	case g.behind:
+		return found(statement.Unknown, "%s, but the agents' logs were not all imported (see `drawdown import`)", pass.message)
+	case g.rejected > 0:
+		return found(statement.Unknown, "%s, but %s of the export could not be read", pass.message, words.Plural(g.rejected, "row"))
 	case g.Stale:
 		return found(statement.Unknown, "%s, but the export is %s old", pass.message, words.Span(g.now.Sub(g.exported)))
 	}

@@ -97,7 +97,7 @@ func (b *Book) addBreakdowns(ctx context.Context, m *statement.Month, _ []Plan, 
 		return err
 	}
 	for _, by := range append([]Key{ByModel, ByProject, ByUser, ByAgent}, tags...) {
-		groups, err := b.groups(ctx, all, by, valueOf(m.Totals.Drawn), anyStale(m.Pools))
+		groups, err := b.groups(ctx, all, by, valueOf(m.Totals.Drawn), slices.ContainsFunc(m.Pools, isLacking))
 		if err != nil {
 			return err
 		}

@@ -64,13 +64,23 @@ func (b *Book) withRemainders(ctx context.Context) ([]Plan, error) {
 	for _, plan := range plans {
 		configured = append(configured, plan.Filter)
 	}
-	services, err := b.Sums.Presence(ctx, Selection{Scopes: []Scope{{Except: configured}}}, ByService)
-	for _, service := range services {
-		name := service.Keys[0]
+	present, err := b.Sums.Presence(ctx, Selection{Scopes: []Scope{{Except: configured}}}, ByService)
+	var services []string
+	for _, service := range present {
+		services = append(services, service.Keys[0])
+	}
+	for _, note := range b.Sums.Notes() { // a vendor's meter can be full before anything is charged here
+		if note.Kind == ledger.KindQuota && !slices.ContainsFunc(configured, func(f Filter) bool { return f.holdsSource(&note) }) {
+			services = append(services, note.Service)
+		}
+	}
+	slices.Sort(services)
+	for _, service := range slices.Compact(services) {
+		name := service
 		for find(plans, name) != nil && !strings.HasSuffix(name, " (other) (other)") {
 			name += " (other)"
 		}
-		plans = append(plans, Plan{Name: name, Filter: Filter{Service: service.Keys[0]}, Except: configured, Seats: 1, MaxAge: DefaultMaxAge})
+		plans = append(plans, Plan{Name: name, Filter: Filter{Service: service}, Except: configured, Seats: 1, MaxAge: DefaultMaxAge})
 	}
 	return plans, err
 }

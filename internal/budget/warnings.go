@@ -43,11 +43,15 @@ func (b *Book) poolWarnings(p pool) []statement.Warning {
 		warn("floor", fmt.Sprintf("Cost is %s, so %s.", words.Coverage(p.Usage), effect), "")
 	}
 	if n := p.sum.IncompleteRuns - p.Runs.ByStatus[ledger.Running]; n > 0 {
-		warn("incomplete_runs", words.Plural(n, "run")+" ended without a full account of what was spent.", "")
+		warn("incomplete_runs", words.Plural(n, "run")+" ended without a full account of what was spent.", "`drawdown settle` recovers what the agent's log or the service knows.")
 	}
 	if p.Stale {
 		warn("stale", fmt.Sprintf("The export reaches only to %s (%s), so the figures are a floor, and any projection is as of then.",
 			words.Moment(p.exported), words.Ago(p.exported, b.Now)), "Import a newer one with `drawdown import FILE`.")
+	}
+	if p.rejected > 0 {
+		warn("rejected_rows", words.Plural(p.rejected, "row")+" of the latest export could not be read, so the figures are a floor.",
+			"`drawdown import FILE` names each; mend the file or export it anew, and import that.")
 	}
 	if p.beyondExport {
 		warn("beyond_export", "The export ends before this period begins, so what was drawn in it is not known.", "Import a newer one with `drawdown import FILE`.")

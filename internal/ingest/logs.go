@@ -33,6 +33,8 @@ type Job struct {
 	Home string
 	// Bookmarks is the file that says how far each log has been read.
 	Bookmarks string
+	// Unattended means that nobody may be looking, so that rejected lines are told again next time.
+	Unattended bool
 	// Advance, when set, is told of the bytes still to read, and then of each part that is done.
 	Advance func(done, total int64)
 	// Conversations returns the ledger's standing charges of those conversations.
@@ -46,9 +48,12 @@ type Logs[R any] struct {
 	Kin map[[2]string]bool
 	// Witnesses is a charge of each month that was read. If one is gone, so is the ledger that was added to.
 	Witnesses map[int]string
+	// Untold is the lines that only unattended imports have rejected.
+	Untold []Rejection
 
 	// Grown lists the files that this import read from.
 	Grown []Growth[R]
+	told  bool
 }
 
 // Log is one file's bookmark.
@@ -82,7 +87,12 @@ func Scan[R any, P Reader[R]](ctx context.Context, job *Job) (*Logs[R], error) {
 			job.Advance(done, total)
 		}
 		for _, bad := range read.bad {
-			job.Reject(file.Path, bad.line, bad.problem)
+			if r := (Rejection{file.Path, bad.line, bad.problem.Error()}); !job.Unattended {
+				logs.Untold = slices.DeleteFunc(logs.Untold, func(old Rejection) bool { return old == r })
+				job.Reject(r.File, r.Line, bad.problem)
+			} else if len(logs.Untold) < maxNamed && !slices.Contains(logs.Untold, r) {
+				logs.Untold = append(logs.Untold, r)
+			}
 		}
 		if read.err != nil && !errors.Is(read.err, fs.ErrNotExist) {
 			job.Reject(file.Path, 0, read.err)
@@ -105,6 +115,12 @@ func Scan[R any, P Reader[R]](ctx context.Context, job *Job) (*Logs[R], error) {
 	}
 	for _, reading := range quotas {
 		job.Offer(new(reading.ReadBy(job.User)))
+	}
+	for _, r := range logs.Untold {
+		job.Reject(r.File, r.Line, errors.New(r.Problem))
+	}
+	if !job.Unattended {
+		logs.Untold, logs.told = nil, len(logs.Untold) > 0
 	}
 	return logs, ctx.Err()
 }
@@ -152,7 +168,7 @@ func readAll[R any, P Reader[R]](ctx context.Context, files []File, known map[st
 
 // Save keeps the bookmarks, without those of files that are gone. Failing to costs only time.
 func (l *Logs[R]) Save(job *Job) {
-	if len(l.Grown) == 0 {
+	if len(l.Grown) == 0 && !l.told {
 		return
 	}
 	listed := make(map[string]bool, len(job.Files))

@@ -45,7 +45,10 @@ func usageTool(ctx context.Context, c call, in usageInput) (r reply, err error) 
 		for _, window := range p.Windows {
 			parts = append(parts, words.Window(window, s.AsOf))
 		}
-		parts = append(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "cost is "+words.Coverage(p.Usage))
+		if p.Coverage.Total > 0 {
+			parts = append(parts, "cost is "+words.Coverage(p.Usage))
+		}
+		parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 		lines = append(lines, fmt.Sprintf("%s, %s: %s", words.Line(p.Name), words.Period(p.Period), strings.Join(parts, "; ")))
 		pools = append(pools, map[string]any{
 			"name": p.Name, "drawn": p.Drawn, "estimated": p.Estimated, "billed": p.Billed, "included": p.Included, "remaining": p.Remaining,

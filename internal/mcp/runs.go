@@ -134,8 +134,10 @@ type runData struct {
 	Result string          `json:"result"`
 	Error  *delegate.Error `json:"error,omitempty"`
 	Branch string          `json:"branch,omitempty"`
-	Basis  ledger.Basis    `json:"basis"`
-	Drawn  *pricing.Money  `json:"drawn"`
+	// Worktree is where a run with a branch worked.
+	Worktree string         `json:"worktree,omitempty"`
+	Basis    ledger.Basis   `json:"basis"`
+	Drawn    *pricing.Money `json:"drawn"`
 }
 
 func (c call) await(ctx context.Context, w app.Waiting) (reply, error) {
@@ -155,7 +157,11 @@ func (c call) await(ctx context.Context, w app.Waiting) (reply, error) {
 		if r.text += "\n\n" + digest; run.Text != "" {
 			r.text += "\nResult:\n" + run.Text
 		}
-		data, r.pools = append(data, runData{run.ID, run.Status, digest, run.Digest.Cursor, run.Text, run.Error, run.Branch, run.Basis, run.Drawn}), append(r.pools, run.Pools...)
+		var worktree string
+		if run.Branch != "" {
+			worktree = run.Dir
+		}
+		data, r.pools = append(data, runData{run.ID, run.Status, digest, run.Digest.Cursor, run.Text, run.Error, run.Branch, worktree, run.Basis, run.Drawn}), append(r.pools, run.Pools...)
 		if run.Status == ledger.Running {
 			live = append(live, run.ID)
 		} else if !run.OK {

@@ -109,7 +109,7 @@ func (v *View) placed(lines string) string {
 	lines = "(FROM (" + lines + ") WHERE NOT void AND " + v.seen() + ")"
 	settled := "SELECT *, false AS aside FROM " + lines
 	if v.overlaps {
-		settled = fmt.Sprintf(settledSQL, lines)
+		settled = fmt.Sprintf(settledSQL, lines, anyFilter(v.moment.Metered))
 	}
 	return fmt.Sprintf(`(SELECT *, coalesce(billed, CASE WHEN %s THEN drawn END) AS bill,
 		CASE WHEN billed IS NOT NULL THEN 2 WHEN %[1]s THEN rank ELSE 0 END AS bill_rank FROM (%s))`, anyFilter(v.moment.Metered), settled)

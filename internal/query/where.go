@@ -54,7 +54,12 @@ func anyOf[T any](items []T, condition func(T) string) string {
 
 func anyFilter(filters []budget.Filter) string { return anyOf(filters, matches) }
 
-func matches(f budget.Filter) string {
+func matches(f budget.Filter) string { return matchesUnless("false", f) }
+
+// mayHoldRun also picks a run that is not yet accounted for and names no model, as that could be using any.
+func mayHoldRun(f budget.Filter) string { return matchesUnless("(model = '' AND NOT complete)", f) }
+
+func matchesUnless(anyModel string, f budget.Filter) string {
 	conditions := []string{oneOf("project", f.Projects, "true"), oneOf("agent", f.Agents, "true"), oneOf("conversation", f.Conversations, "true")}
 	if f.Service != "" {
 		conditions = append(conditions, "service = "+quote(f.Service))
@@ -63,7 +68,7 @@ func matches(f budget.Filter) string {
 		conditions = append(conditions, anyOf(f.Users, func(user string) string { return `lower("user") = lower(` + quote(user) + ")" }))
 	}
 	if len(f.Models) > 0 {
-		conditions = append(conditions, anyOf(f.Models, isModel))
+		conditions = append(conditions, "("+anyModel+" OR "+anyOf(f.Models, isModel)+")")
 	}
 	if len(f.ExcludeModels) > 0 {
 		conditions = append(conditions, "NOT "+anyOf(f.ExcludeModels, isModel))
@@ -88,7 +93,7 @@ func tag(name string) string {
 
 // chargesIn picks a selection's charges.
 func (v *View) chargesIn(s budget.Selection) string {
-	picked := selects(s, func(budget.Scope) string { return "false" })
+	picked := selects(s, matches, func(budget.Scope) string { return "false" })
 	if len(s.Statuses) > 0 && !v.hasRuns {
 		return "false"
 	} else if len(s.Statuses) > 0 {
@@ -99,7 +104,7 @@ func (v *View) chargesIn(s budget.Selection) string {
 
 // runsIn picks the runs that belong to a selection by their own fields: begun in its period, or live in the current one.
 func (v *View) runsIn(s budget.Selection) string {
-	return allOf(oneOf("status", s.Statuses, "true"), selects(s, func(scope budget.Scope) string {
+	return allOf(oneOf("status", s.Statuses, "true"), selects(s, mayHoldRun, func(scope budget.Scope) string {
 		if scope.Period.Contains(v.moment.Now) {
 			return "status = 'running'"
 		}
@@ -107,9 +112,9 @@ func (v *View) runsIn(s budget.Selection) string {
 	}))
 }
 
-func selects(s budget.Selection, alsoInTime func(budget.Scope) string) string {
+func selects(s budget.Selection, holds func(budget.Filter) string, alsoInTime func(budget.Scope) string) string {
 	return allOf(matches(s.Only), anyOf(s.Scopes, func(scope budget.Scope) string {
-		conditions := []string{matches(scope.Filter), "NOT " + anyFilter(scope.Except)}
+		conditions := []string{holds(scope.Filter), "NOT " + anyOf(scope.Except, holds)}
 		if p := scope.Period; !p.To.IsZero() {
 			conditions = append(conditions, fmt.Sprintf("(us >= %d AND us < %d OR %s)", p.From.UnixMicro(), p.To.UnixMicro(), alsoInTime(scope)))
 		}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -65,7 +66,7 @@ func (Provider) Prepare(ctx context.Context, job *delegate.Job) (delegate.Sessio
 	if err := adapter.Writable(log.root); err != nil {
 		return nil, delegate.Failure(delegate.CodeStoreUnwritable, err.Error())
 	}
-	job.Conversation = log.id
+	job.Conversation, job.ModelIsAlias = log.id, !strings.Contains(job.Model.ID, "-") // such as opus or default
 	command.Args = slices.Concat(command.Args, streaming, []string{"--include-partial-messages", "--replay-user-messages", sessionFlag, log.id})
 	if err := cmp.Or(setModel(&command, job), setAccess(&command, job)); err != nil {
 		return nil, err

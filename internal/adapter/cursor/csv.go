@@ -107,6 +107,7 @@ func ImportCSV(batch *ingest.Batch, path string, now time.Time) error {
 			return fmt.Errorf("%s:%d: two columns are named %s, and it is unclear which counts", path, l.line, name)
 		}
 	}
+	rejectedBefore := batch.Rejected
 	events, lines := l.events(func(line int, problem error) { batch.Reject(path, line, problem) })
 	if len(events) == 0 && len(bytes.Trim(l.body, ",;|\"\t\r\n ")) > 0 {
 		return nil // all rows were rejected, so the export reaches nowhere
@@ -128,6 +129,10 @@ func ImportCSV(batch *ingest.Batch, path string, now time.Time) error {
 		}
 	}
 	if source := reach(SourceCSV, owner, through); source.Validate() == nil {
+		source.Rejected = int64(batch.Rejected - rejectedBefore)
+		if old := batch.Standing(source.Key()); old != nil && old.Rejected != source.Rejected {
+			source.Rev = max(old.Rev, 1) + 1
+		}
 		batch.Offer(source)
 	}
 	return nil

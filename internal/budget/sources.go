@@ -1,0 +1,88 @@
+package budget
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"drawdown/ledger"
+	"drawdown/ledger/statement"
+	"drawdown/projection"
+)
+
+func (b *Book) addSources(ctx context.Context, p *pool, selection Selection) error {
+	p.Sources = []statement.Source{}
+	if p.sum.Charges > 0 {
+		found, err := b.Sums.Presence(ctx, selection, BySource)
+		if err != nil {
+			return err
+		}
+		for _, source := range found {
+			if source.Charges > 0 {
+				p.Sources = append(p.Sources, statement.Source{Name: source.Keys[0], Charges: source.Charges, Latest: &source.Last})
+			}
+		}
+	}
+	latest := map[string]ledger.Record{}
+	for _, note := range b.Sums.Notes() {
+		// An export knows no projects or tags, so a pool filtered by them cannot rest on one.
+		if f := p.plan.Filter; note.Kind != ledger.KindSource || !f.holdsSource(&note) || len(f.Projects)+len(f.Tags) > 0 {
+			continue
+		}
+		name, through := cmp.Or(note.Source, "export"), note.Through.In(b.Now.Location())
+		i := slices.IndexFunc(p.Sources, func(s statement.Source) bool { return s.Name == name })
+		if i < 0 {
+			i, p.Sources = len(p.Sources), append(p.Sources, statement.Source{Name: name})
+		}
+		if source := &p.Sources[i]; source.Through == nil || through.After(*source.Through) {
+			source.Through = &through
+		}
+		if user := strings.ToLower(note.User); note.Through.After(latest[user].Through) {
+			latest[user] = note
+		}
+	}
+	p.restOn(latest)
+	slices.SortFunc(p.Sources, func(a, b statement.Source) int { return cmp.Compare(a.Name, b.Name) })
+	return nil
+}
+
+// restOn works out how far the pool's exports reach, from the latest of each user. The team's has no user.
+func (p *pool) restOn(latest map[string]ledger.Record) {
+	team := latest[""]
+	for user, note := range latest {
+		if !note.Through.Before(team.Through) && note.Through.After(p.From) {
+			p.rejected += note.Rejected
+		}
+		// One person's export does not speak for a team, until the team's has been given up for a whole cycle.
+		if user == "" || len(p.plan.Filter.Users) == 1 || team.Through.Before(p.plan.cycleBefore(p.plan.cycleAt(p.From)).From) {
+			p.exported = later(p.exported, note.Through.In(p.From.Location()))
+		}
+	}
+}
+
+// windows keeps the latest reading of each of the vendor's windows, for a period that is under way.
+func (b *Book) windows(plan Plan, period projection.Period) []statement.Window {
+	windows := []statement.Window{}
+	if plan.Filter.Service == "" || !period.Contains(b.Now) {
+		return windows
+	}
+	for _, note := range b.Sums.Notes() {
+		if note.Kind != ledger.KindQuota || !plan.Filter.holdsSource(&note) {
+			continue
+		}
+		w := statement.Window{Minutes: note.WindowMinutes, User: note.User, UsedPercent: note.UsedPercent, ReadAt: note.At.In(b.Now.Location())}
+		end := w.ReadAt.Add(time.Duration(min(w.Minutes, 1e6)) * time.Minute)
+		if !note.ResetsAt.IsZero() {
+			end = note.ResetsAt.In(b.Now.Location())
+			w.ResetsAt = &end
+		}
+		w.Expired = !b.Now.Before(end)
+		windows = append(windows, w)
+	}
+	slices.SortFunc(windows, func(a, b statement.Window) int {
+		return cmp.Or(cmp.Compare(a.User, b.User), cmp.Compare(a.Minutes, b.Minutes), b.ReadAt.Compare(a.ReadAt), cmp.Compare(b.UsedPercent, a.UsedPercent))
+	})
+	return slices.CompactFunc(windows, func(a, b statement.Window) bool { return a.User == b.User && a.Minutes == b.Minutes })
+}
