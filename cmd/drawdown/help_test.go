@@ -1,0 +1,15 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestEveryCommandHasAnExample(t *testing.T) {
+	root := newRoot(&env{})
+	addBuiltins(root)
+	for _, cmd := range visibleCommands(root) {
+		assert.Contains(t, cmd.Example, cmd.CommandPath(), "`%s --help` needs an example of that command", cmd.CommandPath())
+	}
+}
