@@ -1,4 +1,4 @@
-.PHONY: test lint prices
+.PHONY: test lint prices dist release
 
 # The vendors' pinned CLIs need npm to install. Plain `go test ./...` skips the tests that drive them.
 test:
@@ -8,9 +8,20 @@ test:
 lint:
 	scripts/install-tool golangci-lint tsc cursor-sdk actionlint
 	go vet ./...
+	go vet -tags manpages ./cmd/drawdown
+	scripts/vet-platforms
 	.tools/bin/golangci-lint run ./...
 	.tools/bin/tsc --project tsconfig.json
 	.tools/bin/actionlint docs/ci/github.yml
 
 prices:
 	scripts/update-prices
+
+dist:
+	scripts/dist
+
+# govulncheck needs the network for its database, so it is no part of lint.
+release:
+	scripts/install-tool govulncheck
+	.tools/bin/govulncheck ./...
+	scripts/dist
