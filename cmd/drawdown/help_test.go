@@ -8,7 +8,6 @@ import (
 
 func TestEveryCommandHasAnExample(t *testing.T) {
 	root := newRoot(&env{})
-	addBuiltins(root)
 	for _, cmd := range visibleCommands(root) {
 		assert.Contains(t, cmd.Example, cmd.CommandPath(), "`%s --help` needs an example of that command", cmd.CommandPath())
 	}

@@ -21,7 +21,6 @@ func init() {
 	}
 	dir, date := os.Args[1], os.Args[2]
 	root := newRoot(&env{})
-	addBuiltins(root)
 	for _, cmd := range visibleCommands(root) {
 		if err := os.WriteFile(filepath.Join(dir, pageName(cmd)+".1"), []byte(manPage(cmd, date)), 0o644); err != nil {
 			log.Fatal(err)

@@ -42,6 +42,7 @@ With no command it opens the dashboard, or prints the status when piped.`,
 	group("Serve other agents:", newMCP(e), newACP(e))
 	group("Set up and inspect:", newInit(e), newCalibrate(e), newSetup(e), newDoctor(e), newModels(e), newAgents(e), newPrices(e), newLedger(e), newVersion(e))
 	root.AddCommand(newRunner(e))
+	addBuiltins(root)
 	return root
 }
 

@@ -1,0 +1,61 @@
+// Command bench times drawdown beside its peers and on large ledgers, as docs/speed.md describes.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// bench holds the programs under test, and a folder for their homes.
+type bench struct {
+	drawdown, tools, scratch string
+	turns                    int
+}
+
+func main() {
+	var b bench
+	flag.StringVar(&b.drawdown, "drawdown", "drawdown", "the `binary` to time")
+	flag.StringVar(&b.tools, "tools", ".tools/bin", "the `folder` that holds ccusage and tokscale")
+	flag.IntVar(&b.turns, "turns", 9, "how often each program runs")
+	logs := flag.String("home", "", "race the peers on the agents' logs in this home `folder`, which is only read")
+	charges := flag.Int("charges", 0, "time ledgers of this `many` charges, and of ten times as many")
+	key := flag.Bool(keyFlag, false, "time one dashboard key, in the ledger of the environment")
+	flag.Parse()
+
+	var err error
+	if *key {
+		err = printKeyTime()
+	} else {
+		err = b.run(*logs, *charges)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func (b *bench) run(logs string, charges int) (err error) {
+	if logs == "" && charges == 0 || b.turns < 1 {
+		return errors.New("give -home, -charges or both, and at least one turn")
+	}
+	for _, path := range []*string{&b.drawdown, &b.tools} {
+		if *path, err = filepath.Abs(*path); err != nil {
+			return err
+		}
+	}
+	if b.scratch, err = os.MkdirTemp("", "drawdown-bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.scratch)
+	fmt.Println("| Work | Median | Fastest | Peak memory |\n|---|--:|--:|--:|")
+	if logs != "" {
+		err = b.racePeers(logs)
+	}
+	if charges > 0 && err == nil {
+		err = b.growLedger(charges)
+	}
+	return err
+}
