@@ -1,4 +1,4 @@
-.PHONY: test lint prices dist release
+.PHONY: test lint bench prices dist release
 
 # The vendors' pinned CLIs need npm to install. Plain `go test ./...` skips the tests that drive them.
 test:
@@ -13,6 +13,12 @@ lint:
 	.tools/bin/golangci-lint run ./...
 	.tools/bin/tsc --project tsconfig.json
 	.tools/bin/actionlint docs/ci/github.yml
+
+# LOGS is a home folder with agents' logs. See docs/speed.md.
+bench:
+	scripts/install-tool ccusage tokscale
+	go build -o drawdown ./cmd/drawdown
+	go run ./internal/bench -home "$(LOGS)" -charges 1000000
 
 prices:
 	scripts/update-prices

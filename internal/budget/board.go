@@ -50,25 +50,26 @@ type Board struct {
 // Board computes the statement that `status` gives, and the detail around one pool of it.
 func (b *Book) Board(ctx context.Context, f Focus) (board Board, err error) {
 	req := Request{When: When{CyclesBack: f.CyclesBack}}
-	if board.Statement, err = b.Statement(ctx, req); err != nil || len(board.Pools) == 0 {
-		return board, err
-	}
-	board.Pool = board.Pools[max(slices.IndexFunc(board.Pools, func(p statement.Pool) bool { return p.Name == f.Pool }), 0)]
 	plans, all, err := b.resolve(ctx, req)
 	if err != nil {
 		return board, err
 	}
+	if board.Statement, err = b.statement(ctx, req, plans, all); err != nil || len(board.Pools) == 0 {
+		return board, err
+	}
+	board.Pool = board.Pools[max(slices.IndexFunc(board.Pools, func(p statement.Pool) bool { return p.Name == f.Pool }), 0)]
 	plan := plans[slices.IndexFunc(plans, func(p Plan) bool { return p.Name == board.Pool.Name })]
 	if !f.AllPools {
 		plans, all = []Plan{plan}, plan.over(board.Pool.Period)
 	}
-	if err = b.addCourse(ctx, &board, plan); err != nil {
-		return board, err
-	}
-	if board.Runs, err = b.Sums.Runs(ctx, all, RunQuery{Limit: maxBoardRuns}); err != nil {
-		return board, err
-	}
-	return board, b.addBreakdown(ctx, &board, f, plans, all)
+	err = together(
+		func() error { return b.addCourse(ctx, &board, plan) },
+		func() error { return b.addBreakdown(ctx, &board, f, plans, all) },
+		func() (err error) {
+			board.Runs, err = b.Sums.Runs(ctx, all, RunQuery{Limit: maxBoardRuns})
+			return err
+		})
+	return board, err
 }
 
 func (b *Book) addCourse(ctx context.Context, board *Board, plan Plan) (err error) {

@@ -50,26 +50,39 @@ func (k Key) IsTime() bool { return k == ByDay || k == ByWeek || k == ByMonth }
 
 // Statement computes the figures that every surface shows.
 func (b *Book) Statement(ctx context.Context, req Request) (statement.Statement, error) {
-	s := statement.Statement{AsOf: b.Now, UnreadableLines: b.Sums.Unreadable(), Pools: []statement.Pool{}, Warnings: b.Warnings()}
 	plans, all, err := b.resolve(ctx, req)
+	if err != nil {
+		return statement.Statement{}, err
+	}
+	return b.statement(ctx, req, plans, all)
+}
+
+func (b *Book) statement(ctx context.Context, req Request, plans []Plan, all Selection) (statement.Statement, error) {
+	s := statement.Statement{AsOf: b.Now, UnreadableLines: b.Sums.Unreadable(), Pools: []statement.Pool{}, Warnings: b.Warnings()}
+	var (
+		pools []pool
+		total Sum
+	)
+	err := together(func() (err error) {
+		pools, err = eachOf(plans, func(i int, plan Plan) (pool, error) { return b.pool(ctx, plan, all.Scopes[i].Period, req.Only) })
+		return err
+	}, func() (err error) {
+		if len(plans) > 1 {
+			total, err = b.sum(ctx, all)
+		}
+		return err
+	})
 	if err != nil {
 		return s, err
 	}
-	var total Sum
-	stale := false
-	for i, plan := range plans {
-		pool, err := b.pool(ctx, plan, all.Scopes[i].Period, req.Only)
-		if err != nil {
-			return s, err
-		}
-		total, stale = pool.sum, stale || pool.lacking()
-		if pool.Coverage.Total > 0 || len(req.Pools) > 0 || !plan.isRemainder() {
-			s.Pools = append(s.Pools, pool.Pool)
-		}
+	if len(pools) == 1 {
+		total = pools[0].sum
 	}
-	if len(plans) > 1 {
-		if total, err = b.sum(ctx, all); err != nil {
-			return s, err
+	stale := false
+	for _, pool := range pools {
+		stale = stale || pool.lacking()
+		if pool.Coverage.Total > 0 || len(req.Pools) > 0 || !pool.plan.isRemainder() {
+			s.Pools = append(s.Pools, pool.Pool)
 		}
 	}
 	if s.Totals = b.usage(total, stale); total.Priced == 0 && slices.ContainsFunc(s.Pools, func(p statement.Pool) bool { return p.Drawn == nil }) {

@@ -32,14 +32,20 @@ func (b *Book) Check(ctx context.Context, names []string, limits Limits) (statem
 	if err != nil {
 		return verdict, err
 	}
-	for _, plan := range plans {
+	if limits == (Limits{}) && len(names) == 0 {
+		plans = slices.DeleteFunc(plans, func(p Plan) bool { return p.MinRemaining == nil })
+	}
+	gates, err := eachOf(plans, func(_ int, plan Plan) (gate, error) {
 		if limits.MaxAge != nil {
 			plan.MaxAge = *limits.MaxAge
 		}
-		g, err := b.gate(ctx, plan, false)
-		if err != nil {
-			return verdict, err
-		}
+		return b.gate(ctx, plan, false)
+	})
+	if err != nil {
+		return verdict, err
+	}
+	for _, g := range gates {
+		plan := g.plan
 		reasons := g.check(limits)
 		if len(reasons) == 0 && len(names) > 0 {
 			return verdict, cmp.Or(limits.unchecked(nil), fmt.Errorf("pool %q has no limit to check: pass one, or set its min_remaining", plan.Name))

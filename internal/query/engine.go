@@ -9,7 +9,8 @@ import (
 
 // The database stays in memory, since a .duckdb file admits only one process.
 // It neither downloads extensions nor spills into the working directory.
-const settings = "?autoinstall_known_extensions=false&autoload_known_extensions=false&temp_directory=&enable_external_file_cache=false"
+// One thread answers a query on the rollup sooner than several; what reads every charge asks for more.
+const settings = "?threads=1&autoinstall_known_extensions=false&autoload_known_extensions=false&temp_directory=&enable_external_file_cache=false"
 
 // Engine is an empty DuckDB that is starting in the background, which takes longer than most queries.
 type Engine struct {
@@ -27,6 +28,7 @@ func StartEngine() *Engine {
 			e.err = fmt.Errorf("start DuckDB: %w", err)
 		} else {
 			e.db = sql.OpenDB(connector)
+			e.db.SetMaxIdleConns(16)
 		}
 	}()
 	return e

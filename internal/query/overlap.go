@@ -33,7 +33,7 @@ func (v *View) findOverlaps(ctx context.Context, runs, lines string) error {
 // overlapsSQL finds export rows that describe a delegated run's work. A row whose tokens equal the
 // run's is that run, and stands in for its charges when it knows the dollars better. Any other row
 // with a priced run's model and user, within its time, is set aside. The join is by the hour, so that it is not of every pair.
-const overlapsSQL = `CREATE OR REPLACE TEMP TABLE overlapping AS
+const overlapsSQL = `CREATE OR REPLACE TABLE overlapping AS
 	WITH spans AS (
 		SELECT r.*, c.* EXCLUDE (run),
 			least(CASE WHEN status = 'running' THEN %[4]d ELSE c.last_us END, r.us + %[5]d) AS open_end,

@@ -41,14 +41,15 @@ func (v *View) publicRuns() string {
 		FROM run_facts`, shared, orNull("provider", "mode", "parent", "error_code"), basisName, dollars(knownDrawn), dollars(knownBill), dollars("max_cost"), totalTokens)
 }
 
-func (v *View) inUTC(ctx context.Context) error {
-	_, err := v.conn.ExecContext(ctx, "SET TimeZone = 'UTC'")
+// prepareToList is for queries that read every charge, and write times.
+func (v *View) prepareToList(ctx context.Context) error {
+	_, err := v.conn.ExecContext(ctx, "SET TimeZone = 'UTC'; RESET threads")
 	return err
 }
 
 // Charges writes each charge of a selection, oldest first.
 func (v *View) Charges(ctx context.Context, s budget.Selection, out tabular.Sink) error {
-	if err := v.inUTC(ctx); err != nil {
+	if err := v.prepareToList(ctx); err != nil {
 		return err
 	}
 	return v.stream(ctx, v.publicCharges(v.chargesIn(s))+" ORDER BY us, id", out)
@@ -62,7 +63,7 @@ func (v *View) ChargesToParquet(ctx context.Context, s budget.Selection, path st
 
 // Ask runs the user's own query over the relations `charges` and `runs`. The database can reach no network afterwards, and no file but the cache.
 func (v *View) Ask(ctx context.Context, query string, out tabular.Sink) error {
-	if err := v.inUTC(ctx); err != nil {
+	if err := v.prepareToList(ctx); err != nil {
 		return err
 	}
 	if !v.hasRuns { // the view is there all the same

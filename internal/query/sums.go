@@ -59,7 +59,7 @@ func (o *output) keys(n int) []string {
 
 // collect runs "SELECT columns rest" and appends what row returns after each scan.
 func collect[T any](ctx context.Context, v *View, o *output, rest string, row func() T) (found []T, err error) {
-	err = each(ctx, v.conn, "SELECT "+strings.Join(o.columns, ", ")+" "+rest, func(rows *sql.Rows) error {
+	err = each(ctx, v.db.Engine.db, "SELECT "+strings.Join(o.columns, ", ")+" "+rest, func(rows *sql.Rows) error {
 		if err := rows.Scan(o.targets...); err != nil {
 			return err
 		}
@@ -203,7 +203,7 @@ func (v *View) Unknown(ctx context.Context, s budget.Selection) ([]budget.Unknow
 func (v *View) Reached(ctx context.Context, s budget.Selection, amount pricing.Money) (time.Time, error) {
 	crossing := func(lines string) (time.Time, error) {
 		var us int64
-		err := v.conn.QueryRowContext(ctx, fmt.Sprintf(`SELECT min(us) FROM (SELECT us, sum(drawn) OVER (ORDER BY us) AS total FROM %s WHERE drawn > 0 AND %s)
+		err := v.db.Engine.db.QueryRowContext(ctx, fmt.Sprintf(`SELECT min(us) FROM (SELECT us, sum(drawn) OVER (ORDER BY us) AS total FROM %s WHERE drawn > 0 AND %s)
 			WHERE total >= %d`, v.counted(lines), v.chargesIn(s), int64(amount))).Scan(&us)
 		return v.time(us), err
 	}

@@ -28,7 +28,7 @@ type Moment struct {
 	Metered []budget.Filter
 }
 
-// View is the ledger at one moment. It implements budget.Sums. A DB has one at a time.
+// View is the ledger at one moment. It implements budget.Sums, whose methods may run at once. A DB has one at a time.
 type View struct {
 	db     *DB
 	conn   *sql.Conn
@@ -133,7 +133,7 @@ func (v *View) deriveRuns(ctx context.Context) error {
 }
 
 // A void charge is out of every figure, but still counts as seen when a run's charges are counted.
-const runFactsSQL = `CREATE OR REPLACE TEMP TABLE run_facts AS
+const runFactsSQL = `CREATE OR REPLACE TABLE run_facts AS
 	SELECT r.*, c.* EXCLUDE (run, rank, bill_rank),
 		coalesce(written_status <> 'running' AND coalesce(n.seen, 0) >= stated_charges, false) AS complete,
 		CASE WHEN complete THEN coalesce(c.rank, 2) ELSE 0 END AS rank,
@@ -145,8 +145,12 @@ const runFactsSQL = `CREATE OR REPLACE TEMP TABLE run_facts AS
 			sum(CASE WHEN rank = 1 THEN drawn END) AS estimated, ` + tokenSums + `
 		FROM %s WHERE run <> '' GROUP BY run) c ON c.run = r.id`
 
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
 // each runs a query and calls scan for every row.
-func each(ctx context.Context, conn *sql.Conn, query string, scan func(*sql.Rows) error) error {
+func each(ctx context.Context, conn querier, query string, scan func(*sql.Rows) error) error {
 	rows, err := conn.QueryContext(ctx, query)
 	if err != nil {
 		return explain(err)
