@@ -9,12 +9,22 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"drawdown/internal/spare"
 )
 
+const lockSuffix = ".lock"
+
 // RunLock proves that a run is alive: the system frees it when its process dies, however it dies.
-type RunLock struct{ lock *flock.Flock }
+type RunLock struct {
+	lock *flock.Flock
+	// spare is nil unless a RunWriter took the lock.
+	spare *spare.File
+}
 
 func (w Writer) lockDir() string { return filepath.Join(w.StateDir, "locks") }
+
+func (w Writer) lockPath(id string) string { return filepath.Join(w.lockDir(), id+lockSuffix) }
 
 // LockRun marks a run as started here. Take it before writing the run's first line.
 func (w Writer) LockRun(id string) (*RunLock, error) {
@@ -24,12 +34,15 @@ func (w Writer) LockRun(id string) (*RunLock, error) {
 	if err := os.MkdirAll(w.lockDir(), 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(w.lockDir(), id+".lock"))
-	return &RunLock{lock}, lock.Lock()
+	lock := flock.New(w.lockPath(id))
+	return &RunLock{lock: lock}, lock.Lock()
 }
 
 // Release ends the lock. Call it only once the run's last line is on disk.
 func (l *RunLock) Release() error {
+	if l.spare != nil {
+		_ = l.spare.Remove() // else the next write does
+	}
 	// Removing first keeps a reader that saw the run as running from calling it lost.
 	// Windows cannot remove an open file, so it gets a second try.
 	if err := os.Remove(l.lock.Path()); err != nil {
@@ -39,7 +52,12 @@ func (l *RunLock) Release() error {
 }
 
 // Abandon frees the lock of a run whose last line could not be written, so that it reads as lost.
-func (l *RunLock) Abandon() error { return l.lock.Close() }
+func (l *RunLock) Abandon() error {
+	if l.spare != nil {
+		_ = l.spare.Close() // what it holds was synced
+	}
+	return l.lock.Close()
+}
 
 // Alive reports whether a run was started here and its process still holds its lock.
 // A lock that cannot be checked counts as held; the run's deadline then decides.
@@ -50,21 +68,21 @@ func (w Writer) Alive(id string) bool {
 
 // Live lists the runs that are alive here.
 func (w Writer) Live() []string {
-	return slices.DeleteFunc(w.lockedRuns(), func(id string) bool { return !w.Alive(id) })
+	return slices.DeleteFunc(w.runsWith(lockSuffix), func(id string) bool { return !w.Alive(id) })
 }
 
 // Abandoned lists the runs that were started here and whose lock is free.
 func (w Writer) Abandoned() []string {
-	return slices.DeleteFunc(w.lockedRuns(), func(id string) bool {
+	return slices.DeleteFunc(w.runsWith(lockSuffix), func(id string) bool {
 		held, exists := w.probe(id)
 		return held || !exists
 	})
 }
 
-func (w Writer) lockedRuns() (ids []string) {
+func (w Writer) runsWith(suffix string) (ids []string) {
 	entries, _ := os.ReadDir(w.lockDir())
 	for _, entry := range entries {
-		if id, ok := strings.CutSuffix(entry.Name(), ".lock"); ok {
+		if id, ok := strings.CutSuffix(entry.Name(), suffix); ok {
 			ids = append(ids, id)
 		}
 	}
@@ -72,7 +90,7 @@ func (w Writer) lockedRuns() (ids []string) {
 }
 
 func (w Writer) probe(id string) (held, exists bool) {
-	lock := flock.New(filepath.Join(w.lockDir(), filepath.Base(id)+".lock"), flock.SetFlag(os.O_RDONLY))
+	lock := flock.New(w.lockPath(filepath.Base(id)), flock.SetFlag(os.O_RDONLY))
 	free, _ := lock.TryRLock()
 	defer lock.Close()
 	_, err := os.Stat(lock.Path()) // only now, as a run that has just ended removes the file before it lets go

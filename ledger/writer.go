@@ -66,8 +66,7 @@ const typicalLineBytes = 512
 func (w Writer) Copy(lines ...*Line) error {
 	batch := months{}
 	for _, line := range lines {
-		month := monthOf(line.At)
-		batch[month] = append(append(batch[month], line.Text...), '\n')
+		batch.add(line)
 	}
 	return w.write(batch)
 }
@@ -75,19 +74,30 @@ func (w Writer) Copy(lines ...*Line) error {
 // months holds whole lines by the folder that they belong in.
 type months map[string][]byte
 
+func (m months) add(line *Line) {
+	month := monthOf(line.At)
+	m[month] = append(append(m[month], line.Text...), '\n')
+}
+
 func monthOf(t time.Time) string { return t.UTC().Format("2006-01") }
 
 func (w Writer) write(batch months) error {
 	if len(batch) == 0 {
 		return nil
 	}
-	if err := w.writeLocked(batch); err != nil {
-		return fmt.Errorf("cannot write to the ledger: %w", err)
-	}
-	return nil
+	return w.locked(func(name string) error {
+		_, _ = w.recoverSpares(name) // what fails stays kept, and must not hold up other records
+		return w.appendMonths(name, batch)
+	})
 }
 
-func (w Writer) writeLocked(batch months) error {
+// locked calls write with this installation's file name, while no other process here can append.
+func (w Writer) locked(write func(name string) error) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("cannot write to the ledger: %w", err)
+		}
+	}()
 	if err := os.MkdirAll(w.StateDir, 0o700); err != nil {
 		return err
 	}
@@ -101,6 +111,10 @@ func (w Writer) writeLocked(batch months) error {
 	if err != nil {
 		return err
 	}
+	return write(name)
+}
+
+func (w Writer) appendMonths(name string, batch months) error {
 	for _, month := range slices.Sorted(maps.Keys(batch)) {
 		if err := os.MkdirAll(filepath.Join(w.Dir, month), 0o755); err != nil {
 			return err

@@ -129,7 +129,7 @@ func (a *App) Prepare(ctx context.Context, d Delegation) (*Prepared, error) {
 	settings := a.Config.Providers[name]
 	runner := &delegate.Runner{
 		Provider: a.provider(settings), Profile: settings.Profile,
-		Ledger: a.Writer(), Catalog: a.Catalog, Environ: a.Environ, MaxResultChars: a.Config.MaxResultChars,
+		Ledger: a.Writer().ForRun(), Catalog: a.Catalog, Environ: a.Environ, MaxResultChars: a.Config.MaxResultChars,
 	}
 	if runner.Log, err = a.openLog(); err != nil {
 		return nil, err

@@ -51,6 +51,7 @@ func (a *App) Run(ctx context.Context, d Delegation, hooks Hooks) (Launch, *dele
 	if f.Prepared, err = a.Prepare(ctx, d); err != nil {
 		return Launch{}, nil, err
 	}
+	_, _ = a.Writer().Recover() // so that the gate counts it; a ledger that is still unwritable refuses the run below
 	undo, err := f.moveToWorktree(ctx)
 	if err != nil {
 		return Launch{}, nil, err

@@ -23,7 +23,7 @@ type Settlement struct {
 	// Reported counts charges that got the service's own figure, and Estimated those that got an estimate.
 	Reported  int `json:"reported"`
 	Estimated int `json:"estimated"`
-	// Recovered counts charges of lost runs that were found in an agent's log.
+	// Recovered counts charges of lost runs that were found in an agent's log, or kept when the ledger could not be written.
 	Recovered int `json:"recovered"`
 	// Pending and Unpriced count the charges that are still unknown.
 	Pending  int      `json:"pending"`
@@ -35,6 +35,10 @@ type Settlement struct {
 // It takes no lock, since a revision that two processes both write still counts once.
 func (a *App) Settle(ctx context.Context) (Settlement, error) {
 	s := Settlement{Warnings: []string{}}
+	var err error
+	if s.Recovered, err = a.Writer().Recover(); err != nil {
+		return s, err
+	}
 	for _, step := range []func(context.Context, *Reading, *Settlement) ([]ledger.Record, error){
 		func(ctx context.Context, r *Reading, s *Settlement) ([]ledger.Record, error) {
 			return a.settleCursor(ctx, r.db, false, s)

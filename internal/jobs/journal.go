@@ -5,19 +5,26 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"strings"
 	"time"
 
 	"drawdown/delegate"
+	"drawdown/internal/spare"
 )
 
-// maxSteps bounds a journal. The counters go on past it.
-const maxSteps = 100_000
+const (
+	// maxSteps bounds a journal. The counters go on past it.
+	maxSteps = 100_000
+	// resultRoom is set aside for the result, which is a background run's only way to its user.
+	resultRoom = 256 << 10
+)
 
 // Journal is the runner's side of a run's files.
 type Journal struct {
 	store   Store
 	id      string
 	claimed string
+	result  *spare.File
 	steps   int
 	shown   delegate.Progress
 	shownAt time.Time
@@ -25,7 +32,12 @@ type Journal struct {
 
 // Begin makes a run's folder. After an error the journal is good only for Discard.
 func (s Store) Begin(spec Spec) (*Journal, error) {
-	return &Journal{store: s, id: spec.ID}, cmp.Or(os.MkdirAll(s.path(spec.ID, controlDir), 0o700), writeJSON(s.path(spec.ID, specFile), spec))
+	j := &Journal{store: s, id: spec.ID}
+	err := cmp.Or(os.MkdirAll(s.path(spec.ID, controlDir), 0o700), writeJSON(s.path(spec.ID, specFile), spec))
+	if err == nil {
+		j.result, err = spare.Reserve(s.path(spec.ID, resultFile), resultRoom)
+	}
+	return j, err
 }
 
 // Progress saves the counters when they change, and now and then when they do not. A run does not fail for them.
@@ -48,9 +60,18 @@ func (j *Journal) Step(step delegate.Step) {
 	}
 }
 
-// End saves the result. Call it while the run's lock is held.
+// End saves the result, with as much of its text as the disk takes. Call it while the run's lock is held.
 func (j *Journal) End(result delegate.Result) error {
-	return writeJSON(j.store.path(j.id, resultFile), result)
+	for {
+		data, err := json.Marshal(result)
+		if err == nil {
+			err = j.result.Add(data)
+		}
+		if err == nil || result.Text == "" {
+			return cmp.Or(err, j.result.Close())
+		}
+		result.Text, result.Truncated = strings.ToValidUTF8(result.Text[:len(result.Text)/2], ""), true
+	}
 }
 
 // Listen passes on what other processes ask of the run, until ctx ends.

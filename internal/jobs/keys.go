@@ -41,4 +41,9 @@ func (j *Journal) Claim(key, fingerprint string) error {
 }
 
 // Discard removes the files of a run that did not start after all.
-func (j *Journal) Discard() { _, _ = os.RemoveAll(j.claimed), os.RemoveAll(j.store.path(j.id)) }
+func (j *Journal) Discard() {
+	if j.result != nil {
+		_ = j.result.Remove()
+	}
+	_, _ = os.RemoveAll(j.claimed), os.RemoveAll(j.store.path(j.id))
+}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"drawdown/delegate"
+	"drawdown/internal/spare"
 	"drawdown/ledger"
 )
 
@@ -107,7 +108,7 @@ func (s Store) Prune() {
 }
 
 func readJSON(path string, into any) error {
-	data, err := os.ReadFile(path)
+	data, err := spare.Read(path)
 	if err != nil {
 		return err
 	}
