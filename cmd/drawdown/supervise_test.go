@@ -104,8 +104,14 @@ func TestManyProcessesAppendAtOnce(t *testing.T) {
 	for range 64 {
 		writers = append(writers, m.start("record", "--service", "cursor", "--drawn", "0.01"))
 	}
-	assert.False(t, m.totals().Floor, "a reader never sees a bad line")
-	for _, writer := range writers {
+	var seen int64
+	for i, writer := range writers {
+		if i%16 == 0 { // each a query through DuckDB, among the writers that are left
+			totals := m.totals()
+			assert.False(t, totals.Floor, "a reader never sees a bad line")
+			assert.GreaterOrEqual(t, totals.Charges, max(seen, int64(i)), "nor misses what was seen or acknowledged")
+			seen = totals.Charges
+		}
 		writer.exits(0)
 	}
 	assert.Equal(t, "0.64", m.totals().Drawn.String())
