@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"drawdown/pricing"
 )
@@ -134,6 +135,14 @@ func (o *object) tokens(t pricing.Tokens) {
 	o.count("reasoning", t.Reasoning)
 	o.count("unsplit", t.Unsplit)
 	o.buf = append(o.buf, '}')
+}
+
+// AsStored is text as it reads back from a ledger, which holds only UTF-8. An id must be so to be found again.
+func AsStored(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	return string([]rune(text))
 }
 
 func appendString(buf []byte, s string) []byte {

@@ -52,6 +52,15 @@ type Model struct {
 	Tier     string `json:"-"`
 }
 
+// Folder is the working folder that a log names, or "" for one longer than a system's paths can be.
+func Folder(logged string) string {
+	const maxPathBytes = 4096
+	if len(logged) > maxPathBytes {
+		return ""
+	}
+	return logged
+}
+
 const askTimeout = 30 * time.Second
 
 // Ask runs a provider's program for a quick answer that spends nothing, in the job's environment.

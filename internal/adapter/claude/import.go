@@ -94,7 +94,7 @@ func reconcile(job *ingest.Job, logs *ingest.Logs[transcript]) error {
 		}
 		f := families[start]
 		for _, charge := range unlogged(start, f.transcripts, slices.Collect(maps.Values(calls))) {
-			charge.User, charge.Project = job.User, project.Name(f.transcripts[0].Dir, job.Home)
+			charge.User, charge.Project = job.User, project.Name(f.transcripts[0].Folder(), job.Home)
 			revise(job, &charge)
 		}
 	}

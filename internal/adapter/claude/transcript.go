@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"drawdown/internal/adapter"
 	"drawdown/internal/jsonline"
 	"drawdown/ledger"
 	"drawdown/pricing"
@@ -46,7 +47,7 @@ type unnamedCall struct {
 var usageHint = []byte(`kens"`)
 
 // Folder is where the session began.
-func (t *transcript) Folder() string { return t.Dir }
+func (t *transcript) Folder() string { return adapter.Folder(t.Dir) }
 
 // entry is what counts of one line.
 type entry struct {
@@ -109,7 +110,7 @@ func (t *transcript) Read(calls []ledger.Record, line []byte) ([]ledger.Record, 
 		t.Dir = string(e.dir)
 	}
 	if len(e.session) > 0 {
-		t.Session = jsonline.Same(t.Session, e.session)
+		t.Session = ledger.AsStored(jsonline.Same(t.Session, e.session))
 	}
 	t.Fork = t.Fork || string(e.subtype) == "compact_boundary" && t.Latest.IsZero() && len(t.Totals) == 0
 	at, timeErr := jsonline.Time(e.stamp)
@@ -138,7 +139,7 @@ func (t *transcript) Read(calls []ledger.Record, line []byte) ([]ledger.Record, 
 
 func (t *transcript) appendCalls(calls []ledger.Record, e *entry, at time.Time) []ledger.Record {
 	t.Fork = t.Fork || t.Latest.IsZero() && at.Before(t.Began) // a copied line keeps its time
-	t.Latest, t.model = latest(t.Latest, at), jsonline.Same(t.model, e.model)
+	t.Latest, t.model = latest(t.Latest, at), ledger.AsStored(jsonline.Same(t.model, e.model))
 	call := &e.call
 	call.Kind, call.At, call.Service, call.Source, call.Model, call.Conversation = ledger.KindCharge, at, Service, source, t.model, t.Session
 	if len(e.request) > 0 && len(e.message) > 0 {
@@ -147,6 +148,7 @@ func (t *transcript) appendCalls(calls []ledger.Record, e *entry, at time.Time) 
 		id := string(e.message)
 		call.ID = "claude:" + t.nameUnnamed(id, cmp.Or(string(e.uuid), t.Session+":"+id+":"+at.Format(time.RFC3339Nano)), call.Tokens.Prompt())
 	}
+	call.ID = ledger.AsStored(call.ID)
 	calls = append(calls, *call)
 	if !bytes.Contains(e.iterations, []byte("advisor_message")) { // the other iterations are parts of the call's own usage
 		return calls
@@ -154,7 +156,7 @@ func (t *transcript) appendCalls(calls []ledger.Record, e *entry, at time.Time) 
 	for i, iteration := range gjson.ParseBytes(e.iterations).Array() {
 		if iteration.Get("type").Str == "advisor_message" {
 			advice := ledger.Record{Kind: call.Kind, ID: fmt.Sprint(call.ID, ":", i), At: at, Service: Service, Source: source, Conversation: t.Session}
-			advice.Model = iteration.Get("model").Str
+			advice.Model = ledger.AsStored(iteration.Get("model").Str)
 			readUsage(new(jsonline.Scan([]byte(iteration.Raw))), &advice)
 			calls = append(calls, advice)
 		}

@@ -61,7 +61,7 @@ func (m modelUsage) addCall(call *ledger.Record) {
 func (m modelUsage) addReport(byModel gjson.Result) {
 	byModel.ForEach(func(model, usage gjson.Result) bool {
 		count := func(name string) int64 { return jsonline.Count(usage.Get(name)) }
-		m.add(model.Str, spend{Searches: count("webSearchRequests"), Tokens: pricing.Tokens{
+		m.add(ledger.AsStored(model.Str), spend{Searches: count("webSearchRequests"), Tokens: pricing.Tokens{
 			Input: count("inputTokens"), Output: count("outputTokens"), Reasoning: count("thinkingTokens"),
 			CacheRead: count("cacheReadInputTokens"), CacheWrite: count("cacheCreationInputTokens"),
 			CacheWrite1h: count("cacheCreationEphemeral1hInputTokens"),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"drawdown/internal/adapter"
 	"drawdown/internal/jsonline"
 	"drawdown/ledger"
 	"drawdown/pricing"
@@ -45,7 +46,7 @@ type rollout struct {
 var bulky = []byte(`"type":"response_item"`)
 
 // Folder is where the thread began.
-func (r *rollout) Folder() string { return r.Dir }
+func (r *rollout) Folder() string { return adapter.Folder(r.Dir) }
 
 // Read appends the call or the quota readings that one line shows.
 func (r *rollout) Read(records []ledger.Record, line []byte) ([]ledger.Record, error) {
@@ -195,7 +196,7 @@ func (r *rollout) appendCall(records []ledger.Record, id, model string, tokens p
 		return records
 	}
 	return append(records, ledger.Record{
-		Kind: ledger.KindCharge, ID: id, At: at, Service: Service, Source: source, Model: model, Tier: r.Tier, Conversation: r.Session, Tokens: tokens,
+		Kind: ledger.KindCharge, ID: ledger.AsStored(id), At: at, Service: Service, Source: source, Model: model, Tier: r.Tier, Conversation: r.Session, Tokens: tokens,
 	})
 }
 

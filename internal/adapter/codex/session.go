@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/http"
 	"time"
 	"unicode/utf8"
@@ -127,9 +128,11 @@ func (s *session) Receive(line []byte) {
 	id, method := message.Get("id"), message.Get("method").Str
 	switch {
 	case method == "" && id.Type == gjson.Number && id.Int() >= 0 && id.Int() < int64(len(s.replies)):
-		s.replies[id.Int()](message)
+		onReply := s.replies[id.Int()]
+		s.replies[id.Int()] = func(gjson.Result) {} // a reply that is repeated must not send the prompt again
+		onReply(message)
 	case method != "" && id.Exists():
-		s.link.SendJSON(object{"id": id.Value(), "error": object{"code": -32601, "message": "nobody is here to answer"}})
+		s.link.SendJSON(object{"id": json.RawMessage(id.Raw), "error": object{"code": -32601, "message": "nobody is here to answer"}})
 	default:
 		s.notice(method, message.Get("params"))
 	}

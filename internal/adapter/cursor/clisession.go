@@ -24,7 +24,9 @@ type cliSession struct {
 	toolCalls, outputChars int64
 	// worked is set once the model has answered anything, which is paid for.
 	worked, charged bool
-	result          gjson.Result
+	// uncounted is set once the CLI has told of usage that could not be recorded.
+	uncounted bool
+	result    gjson.Result
 }
 
 func (s *cliSession) Command() delegate.Command { return s.command }
@@ -105,6 +107,7 @@ func (s *cliSession) charge(result gjson.Result) {
 		Model: s.model, Tier: s.tier, Tokens: usage.tokens(), Summed: true,
 	})
 	if s.charged = err == nil; err != nil {
+		s.uncounted = true
 		s.link.Warn("the CLI's usage could not be recorded, so the cost is unknown: " + err.Error())
 	}
 }
@@ -121,7 +124,7 @@ var cliFailures = []struct{ said, code string }{
 }
 
 func (s *cliSession) End(exit delegate.Exit) delegate.Outcome {
-	outcome, text := delegate.Outcome{Complete: s.charged}, s.result.Get("result").Str
+	outcome, text := delegate.Outcome{Complete: s.charged && !s.uncounted}, s.result.Get("result").Str
 	if s.result.Exists() && !s.result.Get("is_error").Bool() {
 		if outcome.Text = text; exit.Code != 0 && !exit.Stopped {
 			outcome.Err = exit.Failure()
@@ -134,7 +137,7 @@ func (s *cliSession) End(exit delegate.Exit) delegate.Outcome {
 	for line := range strings.Lines(text + "\n" + exit.Stderr) {
 		for _, known := range cliFailures {
 			if strings.Contains(strings.ToLower(line), known.said) {
-				outcome.Err, outcome.Complete = delegate.Failure(known.code, line), s.charged || !s.worked
+				outcome.Err, outcome.Complete = delegate.Failure(known.code, line), (s.charged || !s.worked) && !s.uncounted
 				return outcome
 			}
 		}
