@@ -56,7 +56,7 @@ func Parse(text []byte) (Record, error) {
 	case r.Kind != KindCharge && r.Kind != KindRun && r.Kind != KindSource && r.Kind != KindQuota:
 		return Record{}, errOtherKind
 	}
-	if err := cmp.Or(d.err, r.Validate()); err != nil {
+	if err := cmp.Or(d.err, r.validateFields()); err != nil {
 		return Record{}, err
 	}
 	if r.Basis == Unknown {

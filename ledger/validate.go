@@ -11,7 +11,23 @@ import (
 )
 
 // Validate reports the first thing that would make the record's line unreadable.
-func (r *Record) Validate() error {
+func (r *Record) Validate() error { return cmp.Or(r.validateFields(), r.validateLength()) }
+
+// validateLength leaves room for what a record gains before it is written, such as its project and its price.
+// Only a record with much text is encoded to find out, as an import checks millions.
+func (r *Record) validateLength() error {
+	const most, longestEscape = MaxLineBytes - 64<<10, 6
+	text := len(r.ID) + len(r.Service) + len(r.Model) + len(r.Tier) + len(r.Project) + len(r.User) + len(r.Conversation) + len(r.Agent)
+	for name, value := range r.Tags {
+		text += len(name) + len(value) + 1
+	}
+	if text*longestEscape > most && len(r.appendJSON(nil)) > most {
+		return errTooLong
+	}
+	return nil
+}
+
+func (r *Record) validateFields() error {
 	switch {
 	case r.ID == "":
 		return missing("id")

@@ -47,7 +47,7 @@ func (w Writer) AppendAll(records []*Record) error {
 		name := monthOf(records[0].At)
 		lines := slices.Grow(batch[name], n*typicalLineBytes)
 		for _, r := range records[:n] {
-			start, err := len(lines), r.Validate()
+			start, err := len(lines), r.validateFields()
 			if lines = append(r.appendJSON(lines), '\n'); len(lines)-start > MaxLineBytes {
 				err = errTooLong
 			}
