@@ -157,7 +157,8 @@ func (w Writer) appendTo(stem string, lines []byte) error {
 		if err := errors.Join(headErr, lastErr); err != nil {
 			return err
 		}
-		if textfile.IsUTF16(head) { // re-saved by an editor; our bytes would be noise in it
+		// Re-saved by an editor, or so short that our first bytes would make it seem so; they would be noise in it.
+		if textfile.IsUTF16(append(head, '\n', '{')) {
 			return w.appendTo(stem+"-utf8", lines)
 		}
 		if last[0] != '\n' { // a crash left half a line; keep ours apart from it
