@@ -41,6 +41,7 @@ func (a *App) ReadFresh(ctx context.Context) (r *Reading, err error) {
 		return a.Read(ctx)
 	}
 	engine := query.StartEngine() // it starts while the logs are read
+	_, _ = a.Writer().Recover()   // until that works, such a run reads as lost
 	troubles := a.importLogs(ctx)
 	db, err := a.open(ctx, engine)
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"io/fs"
@@ -109,6 +108,8 @@ type reading[R any] struct {
 	charges []*ledger.Record
 	quotas  []ledger.Record
 	bad     []badLine
+	// unnamed counts the bad lines beyond those.
+	unnamed int
 	err     error
 }
 
@@ -156,7 +157,7 @@ func (r *reading[R]) scan(ctx context.Context, lines *textfile.Lines, read func(
 		}
 		switch found = found[:0]; {
 		case errors.Is(err, textfile.ErrTooLong):
-			err = fmt.Errorf("longer than the limit of %d MiB", MaxLineBytes>>20)
+			err = errLineTooLong
 		case err != nil:
 			return err
 		case number%4096 == 0 && ctx.Err() != nil:
@@ -169,6 +170,8 @@ func (r *reading[R]) scan(ctx context.Context, lines *textfile.Lines, read func(
 		}
 		if err != nil && len(r.bad) < maxNamed {
 			r.bad = append(r.bad, badLine{number, err})
+		} else if err != nil {
+			r.unnamed++
 		}
 	}
 }

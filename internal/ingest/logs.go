@@ -94,6 +94,7 @@ func Scan[R any, P Reader[R]](ctx context.Context, job *Job) (*Logs[R], error) {
 				logs.Untold = append(logs.Untold, r)
 			}
 		}
+		job.Rejected += read.unnamed
 		if read.err != nil && !errors.Is(read.err, fs.ErrNotExist) {
 			job.Reject(file.Path, 0, read.err)
 		}

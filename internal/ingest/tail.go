@@ -3,6 +3,7 @@ package ingest
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -12,6 +13,8 @@ import (
 // MaxLineBytes is the longest log line that is read. Lines with images in them reach a few MiB.
 const MaxLineBytes = 64 << 20
 
+var errLineTooLong = fmt.Errorf("longer than the limit of %d MiB", MaxLineBytes>>20)
+
 // Follower follows files while an agent writes them.
 type Follower struct {
 	offsets map[string]int64
@@ -19,6 +22,7 @@ type Follower struct {
 }
 
 // Read calls each for every whole line that path has gained since the last call. A missing file has none.
+// A line past the limit is skipped, and is then the error.
 func (f *Follower) Read(path string, each func(line []byte)) error {
 	if f.offsets == nil {
 		f.offsets, f.lines = map[string]int64{}, textfile.NewLines(nil, MaxLineBytes)
@@ -34,14 +38,18 @@ func (f *Follower) Read(path string, each func(line []byte)) error {
 	}
 	defer file.Close()
 	f.lines.Reset(io.NewSectionReader(file, start, 1<<62))
+	var skipped error
 	for {
 		line, err := f.lines.Next()
 		if errors.Is(err, io.EOF) || f.lines.Unfinished {
-			return nil
+			return skipped
 		}
-		if err == nil {
+		switch {
+		case err == nil:
 			each(line)
-		} else if !errors.Is(err, textfile.ErrTooLong) {
+		case errors.Is(err, textfile.ErrTooLong):
+			skipped = errLineTooLong
+		default:
 			return err
 		}
 		f.offsets[path] = start + f.lines.Offset
