@@ -28,7 +28,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the golden frames")
 
 type testSource struct {
-	*app.App
+	*app.Boards
 	failure error
 }
 
@@ -36,7 +36,7 @@ func (s *testSource) Board(ctx context.Context, focus budget.Focus) (budget.Boar
 	if s.failure != nil {
 		return budget.Board{}, s.failure
 	}
-	return s.App.Board(ctx, focus)
+	return s.Boards.Board(ctx, focus)
 }
 
 func (s *testSource) ExportMonth(_ context.Context, at time.Time) (string, error) {
@@ -59,7 +59,8 @@ func open(t *testing.T, withDemo bool) session {
 		require.NoError(t, err)
 	}
 	a.Config.Zone = time.UTC
-	source := &testSource{App: a}
+	source := &testSource{Boards: &app.Boards{App: a}}
+	t.Cleanup(source.Close)
 	s := session{newModel(t.Context(), source), source}
 	s.later = func(time.Duration, tea.Msg) tea.Cmd { return nil }
 	s.send(tea.WindowSizeMsg{Width: 80, Height: 24})

@@ -38,10 +38,12 @@ func showDashboard(ctx context.Context, e *env, a *app.App) error {
 		return runStatus(ctx, e, a, selection{})
 	}
 	a.Remark, a.Progress = nil, nil // the screen is the dashboard's
-	return tui.Run(ctx, dashboardSource{a})
+	boards := &app.Boards{App: a}
+	defer boards.Close()
+	return tui.Run(ctx, dashboardSource{boards})
 }
 
-type dashboardSource struct{ *app.App }
+type dashboardSource struct{ *app.Boards }
 
 // ExportMonth writes into the current folder, under a name that no file there has.
 func (s dashboardSource) ExportMonth(ctx context.Context, at time.Time) (string, error) {

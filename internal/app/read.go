@@ -92,16 +92,6 @@ func (a *App) Statement(ctx context.Context, req budget.Request) (statement.Stat
 	return r.Statement(ctx, req)
 }
 
-// Board computes what the dashboard draws.
-func (a *App) Board(ctx context.Context, focus budget.Focus) (budget.Board, error) {
-	r, err := a.ReadFresh(ctx)
-	if err != nil {
-		return budget.Board{}, err
-	}
-	defer r.Close()
-	return r.Board(ctx, focus)
-}
-
 // Month computes the report on the calendar month around an instant.
 func (a *App) Month(ctx context.Context, at time.Time, pools []string) (statement.Month, error) {
 	r, err := a.ReadFresh(ctx)

@@ -17,13 +17,13 @@ const (
 	blindInterval = 2 * time.Second
 )
 
-// Changes signals whenever the ledger or an agent's log may have changed, until ctx ends.
-func (a *App) Changes(ctx context.Context) <-chan struct{} {
+// watch calls signal whenever the ledger or an agent's log may have changed, until ctx ends.
+func (a *App) watch(ctx context.Context, signal func()) {
 	roots := []string{a.Paths.Ledger}
 	if a.automatic {
 		roots = append(roots, a.LogFolders("")...)
 	}
-	w, changes := new(watcher), make(chan struct{}, 1)
+	w := new(watcher)
 	var events <-chan fsnotify.Event
 	var failures <-chan error
 	if w.Watcher, _ = fsnotify.NewWatcher(); w.Watcher != nil {
@@ -50,17 +50,13 @@ func (a *App) Changes(ctx context.Context) <-chan struct{} {
 				changed = w.addMissing(roots) || w.blind && ticks%2 == 0
 			case <-due:
 				due, changed = nil, false
-				select {
-				case changes <- struct{}{}:
-				default:
-				}
+				signal()
 			}
 			if changed && due == nil {
 				due = time.After(settleTime)
 			}
 		}
 	}()
-	return changes
 }
 
 // watcher watches whole trees, which need not exist yet.

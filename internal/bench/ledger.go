@@ -49,9 +49,15 @@ func (b *bench) growLedger(charges int) error {
 		of := func(work string, args ...string) entrant {
 			return entrant{name: work + ", " + words.Plural(n, "charge"), home: home, args: args}
 		}
-		rebuild, key := of("Rebuilding the cache", b.drawdown, "status"), of("A dashboard key", self, "-"+keyFlag)
-		rebuild.before, key.timesItself = func() error { return os.RemoveAll(own + "/cache") }, true
-		reads = append(reads, of("`status`", b.drawdown, "status"), of("`check`", b.drawdown, "check", "--allow-empty"), key)
+		key := func(work, name string) entrant {
+			e := of(work, self, "-"+keyFlag, name)
+			e.timesItself = true
+			return e
+		}
+		rebuild := of("Rebuilding the cache", b.drawdown, "status")
+		rebuild.before = func() error { return os.RemoveAll(own + "/cache") }
+		reads = append(reads, of("`status`", b.drawdown, "status"), of("`check`", b.drawdown, "check", "--allow-empty"),
+			key("Key: another breakdown", "breakdown"), key("Key: an earlier cycle", "earlier"))
 		if n > 0 {
 			rebuilds, delegations = append(rebuilds, rebuild), append(delegations, of("`delegate`", b.drawdown, "delegate", "Go"))
 		}
@@ -104,17 +110,21 @@ func writeLedger(dir string, charges int) error {
 	return nil
 }
 
-// printKeyTime times the dearest thing that a key can ask of an open dashboard: all of its figures anew.
-func printKeyTime() error {
+// keys are what two keys ask of an open dashboard. Most others need no query.
+var keys = map[string]budget.Focus{"breakdown": {By: budget.ByProject}, "earlier": {CyclesBack: 1}}
+
+func printKeyTime(key string) error {
 	a, err := app.New(app.Options{Environ: os.Environ()})
 	if err != nil {
 		return err
 	}
-	if _, err := a.Board(context.Background(), budget.Focus{}); err != nil {
+	boards := app.Boards{App: a}
+	defer boards.Close()
+	if _, err := boards.Board(context.Background(), budget.Focus{}); err != nil {
 		return err
 	}
 	start := time.Now()
-	_, err = a.Board(context.Background(), budget.Focus{By: budget.ByProject})
+	_, err = boards.Board(context.Background(), keys[key])
 	fmt.Println(time.Since(start))
 	return err
 }

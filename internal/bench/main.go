@@ -22,12 +22,12 @@ func main() {
 	flag.IntVar(&b.turns, "turns", 9, "how often each program runs")
 	logs := flag.String("home", "", "race the peers on the agents' logs in this home `folder`, which is only read")
 	charges := flag.Int("charges", 0, "time ledgers of this `many` charges, and of ten times as many")
-	key := flag.Bool(keyFlag, false, "time one dashboard key, in the ledger of the environment")
+	key := flag.String(keyFlag, "", "time the dashboard key of this `name`, in the ledger of the environment")
 	flag.Parse()
 
 	var err error
-	if *key {
-		err = printKeyTime()
+	if *key != "" {
+		err = printKeyTime(*key)
 	} else {
 		err = b.run(*logs, *charges)
 	}

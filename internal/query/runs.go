@@ -3,6 +3,8 @@ package query
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"drawdown/internal/budget"
@@ -19,14 +21,15 @@ func (v *View) Runs(ctx context.Context, s budget.Selection, q budget.RunQuery) 
 		run      statement.Run
 		us, rank int64
 	)
-	for column, target := range map[string]any{
+	targets := map[string]any{
 		"id": &run.ID, "us": &us, "status": &run.Status, "service": &run.Service, "provider": &run.Provider,
 		"model": &run.Model, "mode": &run.Mode, "project": &run.Project, `"user"`: &run.User, "agent": &run.Agent,
 		"conversation": &run.Conversation, "error_code": &run.ErrorCode, "duration_ms": &run.DurationMS,
 		"tool_calls": &run.ToolCalls, "max_cost": &run.MaxCost, "complete": &run.Complete, "rank": &rank,
 		knownDrawn + "::BIGINT": &run.Drawn, knownBill + "::BIGINT": &run.Billed,
-	} {
-		o.add(column, target)
+	}
+	for _, column := range slices.Sorted(maps.Keys(targets)) {
+		o.add(column, targets[column])
 	}
 	o.number("estimated", &run.Estimated)
 	o.tokens("%s", &run.Tokens.Tokens)

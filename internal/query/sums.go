@@ -57,15 +57,22 @@ func (o *output) keys(n int) []string {
 	return keys
 }
 
-// collect runs "SELECT columns rest" and appends what row returns after each scan.
+// collect runs "SELECT columns rest" and appends what row returns after each scan. A view runs no query twice.
 func collect[T any](ctx context.Context, v *View, o *output, rest string, row func() T) (found []T, err error) {
-	err = each(ctx, v.db.Engine.db, "SELECT "+strings.Join(o.columns, ", ")+" "+rest, func(rows *sql.Rows) error {
+	query := "SELECT " + strings.Join(o.columns, ", ") + " " + rest
+	if known, ok := v.answers.Load(query); ok {
+		return slices.Clone(known.([]T)), nil
+	}
+	err = each(ctx, v.db.Engine.db, query, func(rows *sql.Rows) error {
 		if err := rows.Scan(o.targets...); err != nil {
 			return err
 		}
 		found = append(found, row())
 		return nil
 	})
+	if err == nil {
+		v.answers.Store(query, slices.Clone(found))
+	}
 	return found, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -38,6 +39,7 @@ type View struct {
 	open []int32
 	// hasRuns is false when there is no table run_facts, which spares most people's queries its joins.
 	hasRuns, overlaps bool
+	answers           sync.Map
 }
 
 // At derives the table run_facts, and what else queries share.
