@@ -50,7 +50,6 @@ func (m *machine) requireLostAndUnknown() {
 	require.Equal(m.t, map[ledger.Status]int64{ledger.Lost: 1}, totals.Runs.ByStatus)
 	require.True(m.t, totals.Floor)
 	require.Nil(m.t, totals.Drawn)
-	require.Len(m.t, m.spares(), 1)
 }
 
 func TestARunThatCannotBeRecordedNeverStarts(t *testing.T) {
@@ -88,12 +87,10 @@ func TestARunThatCannotBeRecordedNeverStarts(t *testing.T) {
 
 func TestChargesThatTheLedgerRefusedJoinTheNextWrite(t *testing.T) {
 	t.Parallel()
-	for want, next := range map[string][]string{
-		"1":    {"settle"},
-		"1.25": {"record", "--service", "cursor", "--drawn", "0.25"},
-		"1.5":  {"import", "usage.csv"},
-		"2":    {"delegate", "Again"},
+	for command, want := range map[string]string{
+		"settle": "1", "status": "1", "record --service cursor --drawn 0.25": "1.25", "import usage.csv": "1.5", "delegate Again": "2",
 	} {
+		next := strings.Fields(command)
 		t.Run(next[0], func(t *testing.T) {
 			t.Parallel()
 			m := newMachine(t)
@@ -104,6 +101,7 @@ func TestChargesThatTheLedgerRefusedJoinTheNextWrite(t *testing.T) {
 			assert.Contains(t, strings.Join(result.Warnings, "\n"), "its charges are kept")
 			m.unblockLedger()
 			m.requireLostAndUnknown()
+			require.Len(t, m.spares(), 1)
 
 			m.start(next...).exits(0)
 			assert.Empty(t, m.spares())
@@ -122,7 +120,7 @@ func TestALedgerThatFillsInMidLineLosesNothing(t *testing.T) {
 	m := newMachine(t)
 	m.agent(fillsTheLedger + spendsADollar + answers)
 	id := strings.TrimSpace(m.limited("4096", "delegate", "--background", "Go").exits(0))
-	assert.Equal(t, "done\n", m.start("runs", "watch", id).exits(0))
+	assert.Equal(t, "done\n", m.start("runs", "watch", "--no-import", id).exits(0))
 	m.requireLostAndUnknown()
 
 	assert.Equal(t, 1, decode[app.Settlement](t, m.start("settle", "--json").exits(0)).Recovered)
