@@ -75,11 +75,16 @@ func runExport(ctx context.Context, e *env, o exportOptions) error {
 }
 
 func writeExport(ctx context.Context, e *env, o exportOptions, r *app.Reading, extract budget.Extract) error {
-	switch path := e.options.Environ.Expand(o.path); {
-	case o.partition:
-		return r.ExportParquetMonths(ctx, extract.Selection, path)
-	case o.format == "parquet":
-		return r.ExportParquet(ctx, extract.Selection, path)
+	if o.format == "parquet" {
+		write := r.ExportParquet
+		if o.partition {
+			write = r.ExportParquetMonths
+		}
+		err := write(ctx, extract.Selection, e.options.Environ.Expand(o.path))
+		if err == nil {
+			e.remark("Wrote %s", o.path)
+		}
+		return err
 	}
 	return o.write(e, func(w io.Writer, _ report.Style) error {
 		sink := tabular.NewCSV(w)
