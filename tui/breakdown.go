@@ -35,6 +35,7 @@ type level struct {
 
 type group = statement.Group
 
+// orLeast makes an unknown value less than any known one.
 func orLeast[T ~int64 | ~float64](value *T) T {
 	if value == nil {
 		return -1 << 50

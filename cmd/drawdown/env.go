@@ -28,8 +28,10 @@ func (e *env) app() (*app.App, error) {
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
+func (e *env) dumbTerminal() bool { return e.options.Environ.Get("TERM") == "dumb" }
+
 func (e *env) interactive() bool {
-	return isTerminal(e.stdin) && isTerminal(e.stdout) && e.options.Environ.Get("TERM") != "dumb"
+	return isTerminal(e.stdin) && isTerminal(e.stdout) && !e.dumbTerminal()
 }
 
 func (e *env) style(f *os.File) report.Style {
@@ -37,8 +39,7 @@ func (e *env) style(f *os.File) report.Style {
 	if err != nil {
 		return report.Style{}
 	}
-	vars := e.options.Environ
-	return report.Style{Width: width, Color: vars.Get("NO_COLOR") == "" && vars.Get("TERM") != "dumb"}
+	return report.Style{Width: width, Color: e.options.Environ.Get("NO_COLOR") == "" && !e.dumbTerminal()}
 }
 
 // remark writes a line for the person, which is not part of the data.

@@ -62,16 +62,20 @@ func runExport(ctx context.Context, e *env, o exportOptions) error {
 	}
 	defer r.Close()
 	extract, err := r.Extract(ctx, req)
-	if err == nil {
-		err = writeExport(ctx, e, o, r, extract)
+	if err != nil {
+		return err
 	}
-	if totals := extract.Totals; err == nil && totals.Floor {
+	if err := writeExport(ctx, e, o, r, extract); err != nil {
+		return err
+	}
+	totals := extract.Totals
+	if totals.Floor {
 		e.remark("Cost is %s, so a sum of this export is a floor; `drawdown status` says why.", words.Coverage(totals))
 	}
-	if totals := extract.Totals; err == nil && o.format == "focus" && (totals.Floor || totals.BilledFloor) {
+	if o.format == "focus" && (totals.Floor || totals.BilledFloor) {
 		e.remark("FOCUS allows no empty cost, so rows whose drawn or billed amount is unknown do not conform. They are empty rather than 0.")
 	}
-	return err
+	return nil
 }
 
 func writeExport(ctx context.Context, e *env, o exportOptions, r *app.Reading, extract budget.Extract) error {

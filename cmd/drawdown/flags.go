@@ -48,11 +48,11 @@ func tagFlag(tags *map[string]string) parsedFlag {
 	}}
 }
 
-// parsePercent insists on the sign, since 0.95 could mean either 95% or less than one.
+// parsePercent insists on the % sign, since 0.95 could mean either 95% or less than one.
 func parsePercent(text string) (float64, error) {
-	number, signed := strings.CutSuffix(strings.TrimSpace(text), "%")
+	number, isPercent := strings.CutSuffix(strings.TrimSpace(text), "%")
 	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if err != nil || !signed || !(percent >= 0 && percent <= 100) {
+	if err != nil || !isPercent || !(percent >= 0 && percent <= 100) {
 		return 0, fmt.Errorf("%.40q is not a percentage from 0%% to 100%%, such as 95%%", text)
 	}
 	return percent, nil

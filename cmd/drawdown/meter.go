@@ -24,7 +24,7 @@ func (e *env) startMeter() *meter {
 		defer close(m.done)
 		due, drawn := time.Now().Add(time.Second), false
 		for text := range m.updates {
-			if width := e.style(e.stderr).Width; width > 1 && e.options.Environ.Get("TERM") != "dumb" {
+			if width := e.style(e.stderr).Width; width > 1 && !e.dumbTerminal() {
 				fmt.Fprint(e.stderr, "\r", ansi.Truncate(text, width-1, "…"), ansi.EraseLineRight)
 				drawn = true
 			} else if time.Now().After(due) {
@@ -53,7 +53,7 @@ func (m *meter) stop() {
 
 // progressBar draws on a terminal, once work has lasted long enough to wonder about.
 func (e *env) progressBar() func(what string, done, total int64) {
-	if !isTerminal(e.stderr) || e.options.Environ.Get("TERM") == "dumb" {
+	if !isTerminal(e.stderr) || e.dumbTerminal() {
 		return nil
 	}
 	var due time.Time

@@ -84,7 +84,10 @@ func (e *env) showDigests(data any, runs []app.RunResult) error {
 			text += "Pool: " + words.Left(pool) + "\n"
 		}
 		if run.Text != "" {
-			text += "\n" + run.Text + map[bool]string{true: "\n[cut at the limit]"}[run.Truncated] + "\n"
+			text += "\n" + run.Text + "\n"
+			if run.Truncated {
+				text += "[cut at the limit]\n"
+			}
 		}
 		text += "\n"
 	}

@@ -74,7 +74,7 @@ func layOut(m statement.Month) document {
 			d.Sections = append(d.Sections, groupsSection("By "+strings.Replace(b.By, ":", " ", 1), keyHeading(b.By), b.Groups))
 		}
 	}
-	d.Sections = append(d.Sections, runsSection(m.DearestRuns), groupsSection("Dearest conversations", "Conversation", m.DearestConversations), failedSection(m), coverageSection(m))
+	d.Sections = append(d.Sections, section{Title: "Dearest runs", Table: Runs(m.DearestRuns)}, groupsSection("Dearest conversations", "Conversation", m.DearestConversations), failedSection(m), coverageSection(m))
 	d.Sections = slices.DeleteFunc(d.Sections, func(s section) bool { return len(s.Table.Rows)+len(s.Notes) == 0 })
 	return d
 }
@@ -148,10 +148,6 @@ func groupsTable(heading string, groups []statement.Group) Table {
 	return t
 }
 
-func runsSection(runs []statement.Run) section {
-	return section{Title: "Dearest runs", Table: Runs(runs)}
-}
-
 // Runs lays out a list of runs.
 func Runs(runs []statement.Run) Table {
 	t := Table{Headings: []string{"Run", "Began", "Status", "Project", "Agent", "Model", ">Drawn"}}
@@ -186,7 +182,7 @@ func coverageSection(m statement.Month) section {
 		s.Table.Add(p.Name, words.Count(p.Coverage.Reported), words.Count(p.Coverage.Estimated), words.Count(p.Coverage.Unknown), strings.Join(sources, ", "))
 		warnings := p.Warnings
 		if i := slices.IndexFunc(m.Cycles, func(c statement.Pool) bool { return c.Name == p.Name && c.Overage && !p.Overage }); i >= 0 {
-			warnings = append(m.Cycles[i].Warnings[:1:1], warnings...)
+			warnings = append(m.Cycles[i].Warnings[:1:1], warnings...) // the overage warning comes first
 		}
 		for _, warning := range warnings {
 			if warning.Code != "no_windows" {

@@ -32,10 +32,7 @@ func Footer(w io.Writer, style Style, r delegate.Result, pools []statement.Pool)
 	}
 	p.field("Model", fmt.Sprintf("%s on %s, %s mode", words.Line(cmp.Or(r.Model, "the default")), words.Line(r.Provider), r.Mode))
 	p.field("Directory", words.Line(r.Dir))
-	if r.Conversation != "" {
-		p.field("Conversation", words.Line(r.Conversation))
-	}
-	for _, field := range [][2]string{{"Agent", r.Agent}, {"Branch", r.Branch}, {"Changed", briefList(r.FilesChanged, 200)}} {
+	for _, field := range [][2]string{{"Conversation", r.Conversation}, {"Agent", r.Agent}, {"Branch", r.Branch}, {"Changed", briefList(r.FilesChanged, 200)}} {
 		if field[1] != "" {
 			p.field(field[0], words.Line(field[1]))
 		}

@@ -20,7 +20,7 @@ type lineFields struct {
 	Pool, Remaining, Drawn, Billed, Used, Projected, Outlook, Live, Windows, Stale string
 }
 
-// StatusLine spells a glance on one line, by a template if there is one. pool is empty for the one with least left.
+// StatusLine spells a glance on one line, by a template if there is one. With no pool named, it shows the fullest.
 func StatusLine(g app.Glance, pool, format string) (string, error) {
 	f := lineFields{Windows: windowsLine(g)}
 	if g.Live > 0 {

@@ -205,16 +205,16 @@ func TrackRecord(p statement.Pool) string {
 }
 
 // Change spells a change in percent, which is a bound when either figure is a floor.
-func Change(c *statement.Change, now statement.Usage) string {
+func Change(c *statement.Change, current statement.Usage) string {
 	switch {
-	case c == nil || c.Percent == nil && (c.Before == nil || *c.Before > 0 || c.BeforeFloor || now.Drawn == nil || *now.Drawn == 0):
+	case c == nil || c.Percent == nil && (c.Before == nil || *c.Before > 0 || c.BeforeFloor || current.Drawn == nil || *current.Drawn == 0):
 		return "–"
 	case c.Percent == nil:
 		return "new"
 	case c.BeforeFloor:
 		return fmt.Sprintf("%s %+.0f%%", Ceiling, *c.Percent)
 	}
-	return marked(fmt.Sprintf("%+.0f%%", *c.Percent), Floor, now.Floor, false)
+	return marked(fmt.Sprintf("%+.0f%%", *c.Percent), Floor, current.Floor, false)
 }
 
 // Key names a group, which may be that of what has no value.
