@@ -45,8 +45,8 @@ type Access struct {
 	Ignore []string
 }
 
-// with adds a profile's standing choices. Its tools are for agent mode, so that they do not refuse every plan.
-func (r Request) with(profile Access) Access {
+// accessWith adds a profile's standing choices. Its tools are for agent mode, so that they do not refuse every plan.
+func (r Request) accessWith(profile Access) Access {
 	a := r.Access
 	a.Sandbox, a.NoForce, a.AllowFast = a.Sandbox || profile.Sandbox, a.NoForce || profile.NoForce, a.AllowFast || profile.AllowFast
 	a.Ignore = slices.Concat(a.Ignore, profile.Ignore)

@@ -105,7 +105,7 @@ func (r *Runner) prepare(ctx context.Context, req Request) (*Job, error) {
 	}
 	req.Mode, req.Timeout = cmp.Or(req.Mode, Agent), cmp.Or(req.Timeout, DefaultTimeout)
 	job := &Job{Request: req, ID: cmp.Or(req.RunID, newRunID()), Profile: r.Profile, Environ: r.Environ, Conversation: req.Resume}
-	job.Access = req.with(r.Profile.Access)
+	job.Access = req.accessWith(r.Profile.Access)
 	var err error
 	if job.Model, err = r.Profile.choose(req.Model, job.AllowFast); err != nil {
 		return nil, err

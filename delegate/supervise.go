@@ -117,8 +117,8 @@ func (s *supervisor) look() {
 	}
 	run := s.account.run
 	s.observer.Progress(Progress{
-		time.Since(run.At), run.ToolCalls, run.OutputChars, s.account.cost(len(s.account.records) > 0),
-		run.Conversation, time.Since(s.heard), s.reconnecting,
+		Elapsed: time.Since(run.At), ToolCalls: run.ToolCalls, OutputChars: run.OutputChars, Cost: s.account.cost(len(s.account.records) > 0),
+		Conversation: run.Conversation, Quiet: time.Since(s.heard), Reconnecting: s.reconnecting,
 	})
 	switch since := time.Since(s.stopping); {
 	case s.signals == 0 && time.Now().After(run.Deadline):

@@ -104,7 +104,7 @@ func Store(dir string) Finding {
 	return Finding{Check: "store", Level: Fine, Message: dir + " is writable"}
 }
 
-// Writable reports whether dir, or the folder in which it would be made, takes new files. It leaves nothing behind.
+// Writable checks that dir, or the folder in which it would be made, takes new files. It leaves nothing behind.
 func Writable(dir string) error {
 	existing := dir
 	for _, err := os.Stat(existing); errors.Is(err, fs.ErrNotExist) && existing != filepath.Dir(existing); _, err = os.Stat(existing) {

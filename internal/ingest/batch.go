@@ -3,7 +3,6 @@ package ingest
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"drawdown/ledger"
@@ -33,7 +32,7 @@ func (r Rejection) String() string {
 	return fmt.Sprintf("%s:%d: %s", r.File, r.Line, r.Problem)
 }
 
-// Batch gathers what an import finds, and keeps what the ledger does not know as well.
+// Batch gathers what an import finds, and keeps what is new to the ledger or improves on it.
 type Batch struct {
 	Ledger  Ledger
 	Catalog *pricing.Catalog
@@ -77,14 +76,14 @@ func (b *Batch) recorded(key ledger.Key) *ledger.Record {
 
 // Offer adds a valid record, which it takes over, unless as much is known already. It returns what stood before.
 // A charge with no basis is estimated.
-func (b *Batch) Offer(r *ledger.Record) (before *ledger.Record, taken bool) {
+func (b *Batch) Offer(r *ledger.Record) (before *ledger.Record) {
 	if r.Kind == ledger.KindCharge && r.Basis == "" {
 		_ = r.Estimate(b.Catalog) // it stays unknown, and the import says why
 	}
 	f := b.finding(r.Key())
 	if before = f.best; before != nil {
 		if !improves(r, before) {
-			return before, false
+			return before
 		}
 		if r.Through.IsZero() { // a log does not say whose it is, so the first word on that stands
 			r.User = cmp.Or(before.User, r.User)
@@ -94,14 +93,15 @@ func (b *Batch) Offer(r *ledger.Record) (before *ledger.Record, taken bool) {
 		}
 	}
 	f.best, f.changed = r, true
-	return before, true
+	return before
 }
 
 func (b *Batch) finding(key ledger.Key) *finding {
 	f := b.found[key]
 	if f == nil {
 		f = &finding{best: b.recorded(key)}
-		if f.inLedger = f.best != nil; b.found == nil {
+		f.inLedger = f.best != nil
+		if b.found == nil {
 			b.found = map[ledger.Key]*finding{}
 		}
 		b.found[key] = f
@@ -122,7 +122,7 @@ func (b *Batch) Err() error { return b.err }
 // Changes lists what is to be written, oldest first. Source records come last, so that a write
 // that is cut short never claims more than it brought.
 func (b *Batch) Changes() (changes []*ledger.Record) {
-	for f := range maps.Values(b.found) {
+	for _, f := range b.found {
 		if f.changed {
 			changes = append(changes, f.best)
 		}

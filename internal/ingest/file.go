@@ -113,8 +113,6 @@ type reading[R any] struct {
 	err     error
 }
 
-func newScanner() *textfile.Lines { return textfile.NewLines(nil, MaxLineBytes) }
-
 func readLog[R any, P Reader[R]](ctx context.Context, lines *textfile.Lines, listed File, from *Log[R]) reading[R] {
 	r := reading[R]{log: new(Log[R])}
 	file, err := os.Open(listed.Path)

@@ -13,6 +13,7 @@ import (
 
 	"drawdown/internal/atomicfile"
 	"drawdown/internal/project"
+	"drawdown/internal/textfile"
 	"drawdown/ledger"
 )
 
@@ -127,14 +128,14 @@ func Scan[R any, P Reader[R]](ctx context.Context, job *Job) (*Logs[R], error) {
 }
 
 func (l *Logs[R]) offer(job *Job, charge *ledger.Record) {
-	if before, _ := job.Offer(charge); before != nil && before.Conversation != charge.Conversation {
+	if before := job.Offer(charge); before != nil && before.Conversation != charge.Conversation {
 		l.Kin[[2]string{before.Conversation, charge.Conversation}] = true
 	}
 	year, month, _ := charge.At.UTC().Date()
 	l.Witnesses[year*100+int(month)] = charge.ID
 }
 
-// readAll reads files on every core, and yields them in order, a few ahead at most.
+// readAll reads files in parallel, and yields them in order, a few ahead at most.
 func readAll[R any, P Reader[R]](ctx context.Context, files []File, known map[string]*Log[R]) func(yield func(int, reading[R]) bool) {
 	return func(yield func(int, reading[R]) bool) {
 		type task struct {
@@ -149,9 +150,9 @@ func readAll[R any, P Reader[R]](ctx context.Context, files []File, known map[st
 		defer close(tasks)
 		for range workers {
 			working.Go(func() {
-				scanner := newScanner()
+				lines := textfile.NewLines(nil, MaxLineBytes)
 				for t := range tasks {
-					t.result <- readLog[R, P](ctx, scanner, t.file, t.from)
+					t.result <- readLog[R, P](ctx, lines, t.file, t.from)
 				}
 			})
 		}

@@ -1,4 +1,5 @@
-// Package ingest reads growing log files a little at a time. It knows no log's format.
+// Package ingest reads growing log files a little at a time, and gathers what an import adds to the ledger.
+// It knows no log's format.
 package ingest
 
 import (

@@ -96,7 +96,7 @@ func (Provider) Models(ctx context.Context, job *delegate.Job) ([]adapter.Model,
 		return nil, err
 	}
 	const initialize = `{"type":"control_request","request_id":"1","request":{"subtype":"initialize"}}` + "\n"
-	args := slices.Concat(streaming, []string{"--no-session-persistence", "--strict-mcp-config", "--settings", `{"disableAllHooks":true}`})
+	args := slices.Concat(streamArgs, []string{"--no-session-persistence", "--strict-mcp-config", "--settings", `{"disableAllHooks":true}`})
 	output, err := adapter.Ask(ctx, job, command, initialize, args...)
 	var models []adapter.Model
 	for line := range strings.Lines(string(output)) {

@@ -67,7 +67,7 @@ func (Provider) Prepare(ctx context.Context, job *delegate.Job) (delegate.Sessio
 		return nil, delegate.Failure(delegate.CodeStoreUnwritable, err.Error())
 	}
 	job.Conversation, job.ModelIsAlias = log.id, !strings.Contains(job.Model.ID, "-") // such as opus or default
-	command.Args = slices.Concat(command.Args, streaming, []string{"--include-partial-messages", "--replay-user-messages", sessionFlag, log.id})
+	command.Args = slices.Concat(command.Args, streamArgs, []string{"--include-partial-messages", "--replay-user-messages", sessionFlag, log.id})
 	if err := cmp.Or(setModel(&command, job), setAccess(&command, job)); err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (Provider) Prepare(ctx context.Context, job *delegate.Job) (delegate.Sessio
 	return &session{job: job, command: command, log: log}, nil
 }
 
-var streaming = []string{"-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"}
+var streamArgs = []string{"-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"}
 
 func setModel(command *delegate.Command, job *delegate.Job) error {
 	// A model that is overloaded or retired must fail the run, not be replaced.
@@ -126,8 +126,8 @@ func setAccess(command *delegate.Command, job *delegate.Job) error {
 		}
 		overrides["sandbox"] = map[string]bool{"enabled": true, "failIfUnavailable": true, "allowUnsandboxedCommands": false}
 	}
-	settings, err := json.Marshal(overrides)
-	command.Args = slices.Concat(command.Args, []string{"--settings", string(settings), "--permission-mode"}, args)
+	encoded, err := json.Marshal(overrides)
+	command.Args = slices.Concat(command.Args, []string{"--settings", string(encoded), "--permission-mode"}, args)
 	return err
 }
 

@@ -41,8 +41,8 @@ type session struct {
 	doubt bool
 	// steers holds each message that the CLI has not echoed yet, by its uuid.
 	steers map[string]func(delivered bool)
-	// calls holds each tool call that has no result yet, by its id.
-	calls map[string]delegate.Step
+	// openTools holds each tool call that has no result yet, by its id.
+	openTools map[string]delegate.Step
 }
 
 func (s *session) Command() delegate.Command { return s.command }
@@ -55,7 +55,7 @@ func (s *session) Begin(link delegate.Link) {
 	for _, charge := range s.log.unlogged() {
 		s.earlier[charge.ID] = &charge
 	}
-	s.steers, s.calls = map[string]func(bool){}, map[string]delegate.Step{}
+	s.steers, s.openTools = map[string]func(bool){}, map[string]delegate.Step{}
 	s.send(s.job.Prompt)
 }
 
@@ -80,7 +80,7 @@ func (s *session) toolUses(content gjson.Result) {
 		if slices.Contains([]string{"Write", "Edit", "MultiEdit", "NotebookEdit"}, step.Tool) {
 			step.Wrote = []string{cmp.Or(use.Get("input.file_path").Str, use.Get("input.notebook_path").Str)}
 		}
-		s.toolCalls, s.calls[use.Get("id").Str] = s.toolCalls+1, step
+		s.toolCalls, s.openTools[use.Get("id").Str] = s.toolCalls+1, step
 	}
 }
 
@@ -90,8 +90,9 @@ func (s *session) userLine(event gjson.Result) {
 		ack(true)
 	}
 	for _, result := range event.Get(`message.content.#(type=="tool_result")#`).Array() {
-		if step, open := s.calls[result.Get("tool_use_id").Str]; open {
-			if delete(s.calls, result.Get("tool_use_id").Str); result.Get("is_error").Bool() {
+		if step, open := s.openTools[result.Get("tool_use_id").Str]; open {
+			delete(s.openTools, result.Get("tool_use_id").Str)
+			if result.Get("is_error").Bool() {
 				step.Wrote = nil
 			}
 			s.link.Used(step)

@@ -12,7 +12,7 @@ import (
 )
 
 // sessionLog follows one session's log files, its subagents' included, with the reader that imports use.
-// A run's charges so get the ids that an import would give them.
+// That way a run's charges get the ids that an import would give them.
 type sessionLog struct {
 	root, id    string
 	follower    ingest.Follower

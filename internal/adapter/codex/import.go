@@ -14,8 +14,10 @@ import (
 type Logs struct{}
 
 // Folders lists where Codex keeps them.
-func (Logs) Folders(env delegate.Environ) []string {
-	return []string{filepath.Join(home(env), "sessions"), filepath.Join(home(env), "archived_sessions")}
+func (Logs) Folders(env delegate.Environ) []string { return logFolders(home(env)) }
+
+func logFolders(home string) []string {
+	return []string{filepath.Join(home, "sessions"), filepath.Join(home, "archived_sessions")}
 }
 
 // Recognises reports whether a line is from one of them.

@@ -18,7 +18,7 @@ import (
 const clockSlack = 2 * time.Second
 
 // threadLog follows one thread's log files, its subagents' included, with the reader that imports use.
-// A run's charges so get the ids that an import would give them.
+// That way a run's charges get the ids that an import would give them.
 type threadLog struct {
 	home, thread string
 	// since leaves out files that have not been written to from then on.
@@ -40,8 +40,9 @@ func (l *threadLog) discoverRecent() {
 }
 
 func (l *threadLog) discoverAll() {
-	l.discover(filepath.Join(l.home, "sessions"))
-	l.discover(filepath.Join(l.home, "archived_sessions"))
+	for _, dir := range logFolders(l.home) {
+		l.discover(dir)
+	}
 }
 
 func (l *threadLog) discover(dir string) {

@@ -110,8 +110,10 @@ func (c Client) call(ctx context.Context, path string, body, into any) error {
 	if err != nil {
 		return err
 	}
-	if request.Header.Set("Authorization", "Bearer "+c.key); body != nil { // the Admin API takes only this form
-		request.SetBasicAuth(c.key, "")
+	if body == nil {
+		request.Header.Set("Authorization", "Bearer "+c.key)
+	} else {
+		request.SetBasicAuth(c.key, "") // the Admin API takes only this form
 		request.Header.Set("Content-Type", "application/json")
 	}
 	response, err := httpClient.Do(request)

@@ -25,6 +25,7 @@ var (
 	plainDollars  = regexp.MustCompile(`^\d*[.,]?\d+([eE]-\d+)?$`)
 	maybeThousand = regexp.MustCompile(`^[1-9]\d{0,2},\d{3}$`)
 	slashDate     = regexp.MustCompile(`\b(\d\d?)/(\d\d?)/\d{4}`)
+	hasFraction   = regexp.MustCompile(`:\d\d[.,]\d{3}`)
 )
 
 func (cellReader) count(cell string) (int64, error) {
@@ -95,5 +96,3 @@ func (c cellReader) time(cell string) (time.Time, error) {
 	}
 	return time.Time{}, fmt.Errorf("%.40q is not a time such as 2026-12-03T09:00:31.120Z", cell)
 }
-
-var hasFraction = regexp.MustCompile(`:\d\d[.,]\d{3}`)

@@ -57,7 +57,7 @@ function selection(model) {
   return { id: model.id, params: params.map(([id, value]) => ({ id, value })) };
 }
 
-/** The last of the model lock's four places. @param {Job} job @returns {string | undefined} why the model is refused */
+/** Holds the model lock once more, just before the SDK is called. @param {Job} job @returns {string | undefined} why the model is refused */
 function refuseModel({ model, options }) {
   const chosen = JSON.stringify(selection(model));
   if (options.lock && chosen !== JSON.stringify(selection(options.lock))) return `the driver is locked to ${options.lock.id}, and refuses ${chosen}`;
