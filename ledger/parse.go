@@ -37,14 +37,8 @@ func Parse(text []byte) (Record, error) {
 	if err := checkSyntax(text); err != nil {
 		return Record{}, err
 	}
-	var d decoder
-	gjson.Parse(string(text)).ForEach(func(key, value gjson.Result) bool {
-		if value.Type != gjson.Null {
-			d.key, d.value = key.Str, value
-			d.field()
-		}
-		return true
-	})
+	d := decoder{value: gjson.Parse(string(text))}
+	d.members(d.field)
 	r := &d.record
 	switch {
 	case d.version > formatVersion:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"drawdown/internal/atomicfile"
 	"drawdown/internal/budget"
@@ -39,7 +40,7 @@ func (r *Reading) ExportParquetMonths(ctx context.Context, s budget.Selection, d
 			continue
 		}
 		part, folder := s, filepath.Join(dir, "month="+month.Keys[0])
-		part.Scopes = append([]budget.Scope(nil), s.Scopes...)
+		part.Scopes = slices.Clone(s.Scopes)
 		for i := range part.Scopes {
 			part.Scopes[i].Period = projection.Month(month.First)
 		}

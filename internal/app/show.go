@@ -140,7 +140,7 @@ func (a *App) Await(ctx context.Context, w Waiting) ([]RunResult, error) {
 		waiting, cancel = context.WithTimeout(ctx, w.Limit)
 		defer cancel()
 	}
-	if _, err := a.Jobs().Wait(waiting, w.IDs, w.Any, w.Each); err != nil || ctx.Err() != nil {
+	if err := a.Jobs().Wait(waiting, w.IDs, w.Any, w.Each); err != nil || ctx.Err() != nil {
 		return nil, cmp.Or[error](err, delegate.Errorf(delegate.CodeCancelled, "the wait was cancelled; the runs go on"))
 	}
 	return a.Show(ctx, w.Since, w.IDs...)

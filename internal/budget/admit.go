@@ -87,8 +87,8 @@ func (g gate) admit(run *ledger.Record) (refusal, warning string) {
 		return refusal + ". Waiting for the live runs to end may help", ""
 	case room+g.held.total >= needed:
 		return refusal + ". Waiting for the unknown costs to be settled may help", ""
-	case room >= pricing.Dollar/100:
-		return refusal + ". Waiting will not help, but a run with --max-cost " + (room - room%(pricing.Dollar/100)).String() + " would fit", ""
+	case room >= pricing.Cent:
+		return refusal + ". Waiting will not help, but a run with --max-cost " + (room - room%pricing.Cent).String() + " would fit", ""
 	}
 	return refusal + ". " + renewal, ""
 }

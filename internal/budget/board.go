@@ -131,9 +131,9 @@ func (b *Book) addBreakdown(ctx context.Context, board *Board, f Focus, plans []
 	if err != nil {
 		return err
 	}
-	by, stale := cmp.Or(f.By, ByModel), isLacking(board.Pool) || f.AllPools && slices.ContainsFunc(board.Pools, isLacking)
-	board.By, board.Sum = string(by), b.usage(total, stale)
-	if board.Groups, err = b.groups(ctx, s, by, total.Drawn, stale); err != nil {
+	by, lacking := cmp.Or(f.By, ByModel), isLacking(board.Pool) || f.AllPools && slices.ContainsFunc(board.Pools, isLacking)
+	board.By, board.Sum = string(by), b.usage(total, lacking)
+	if board.Groups, err = b.groups(ctx, s, by, total.Drawn, lacking); err != nil {
 		return err
 	}
 	if err := b.compare(ctx, board.Groups, b.earlier(s, before), by); err != nil || !f.Day.To.IsZero() {

@@ -78,19 +78,19 @@ func (b *Book) statement(ctx context.Context, req Request, plans []Plan, all Sel
 	if len(pools) == 1 {
 		total = pools[0].sum
 	}
-	stale := false
+	lacking := false
 	for _, pool := range pools {
-		stale = stale || pool.lacking()
+		lacking = lacking || pool.lacking()
 		if pool.Coverage.Total > 0 || len(req.Pools) > 0 || !pool.plan.isRemainder() {
 			s.Pools = append(s.Pools, pool.Pool)
 		}
 	}
-	if s.Totals = b.usage(total, stale); total.Priced == 0 && slices.ContainsFunc(s.Pools, func(p statement.Pool) bool { return p.Drawn == nil }) {
+	if s.Totals = b.usage(total, lacking); total.Priced == 0 && slices.ContainsFunc(s.Pools, func(p statement.Pool) bool { return p.Drawn == nil }) {
 		s.Totals.Drawn = nil
 	}
 	if req.By != "" {
 		s.By = string(req.By)
-		s.Groups, err = b.groups(ctx, all, req.By, total.Drawn, stale)
+		s.Groups, err = b.groups(ctx, all, req.By, total.Drawn, lacking)
 	}
 	return s, err
 }
@@ -148,22 +148,22 @@ func (b *Book) sum(ctx context.Context, s Selection) (Sum, error) {
 	return sums[0], err
 }
 
-func (b *Book) groups(ctx context.Context, s Selection, by Key, total pricing.Money, stale bool) ([]statement.Group, error) {
+func (b *Book) groups(ctx context.Context, s Selection, by Key, total pricing.Money, lacking bool) ([]statement.Group, error) {
 	sums, err := b.Sums.Sum(ctx, s, by)
 	if !by.IsTime() {
 		slices.SortStableFunc(sums, dearestFirst)
 	}
 	groups := make([]statement.Group, len(sums))
 	for i, sum := range sums {
-		groups[i] = b.group(sum.Keys[0], sum, total, stale)
+		groups[i] = b.group(sum.Keys[0], sum, total, lacking)
 	}
 	return groups, err
 }
 
 func dearestFirst(a, b Sum) int { return cmp.Compare(b.Drawn, a.Drawn) }
 
-func (b *Book) group(key string, sum Sum, total pricing.Money, stale bool) statement.Group {
-	group := statement.Group{Key: key, Usage: b.usage(sum, stale)}
+func (b *Book) group(key string, sum Sum, total pricing.Money, lacking bool) statement.Group {
+	group := statement.Group{Key: key, Usage: b.usage(sum, lacking)}
 	if total > 0 && group.Drawn != nil {
 		group.SharePercent = new(sum.Drawn.PercentOf(total))
 	}

@@ -136,7 +136,7 @@ func (t *table) flag(key string, fallback bool) bool {
 }
 
 func (t *table) number(key string, fallback, most int64) int64 {
-	want := fmt.Sprintf("a whole number from %d to %d", 1, most)
+	want := fmt.Sprintf("a whole number from 1 to %d", most)
 	value, ok := get[int64](t, key, want)
 	if !ok {
 		return fallback

@@ -31,26 +31,26 @@ func (s Store) Stop(id string) error {
 }
 
 // Wait returns once all of the runs have ended, or any of them, or ctx has. The runs go on whatever it does.
-func (s Store) Wait(ctx context.Context, ids []string, anyOne bool, each func([]Run)) ([]Run, error) {
+func (s Store) Wait(ctx context.Context, ids []string, anyOne bool, each func([]Run)) error {
 	for {
 		runs, live := make([]Run, len(ids)), 0
 		for i, id := range ids {
 			var err error
 			if runs[i], err = s.Look(id); err != nil {
-				return nil, err
+				return err
 			}
 			if runs[i].Status == ledger.Running {
 				live++
 			}
 		}
 		if live == 0 || anyOne && live < len(ids) {
-			return runs, nil
+			return nil
 		}
 		if each != nil {
 			each(runs)
 		}
 		if !sleep(ctx) {
-			return runs, nil
+			return nil
 		}
 	}
 }

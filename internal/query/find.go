@@ -14,13 +14,13 @@ import (
 type Lookup struct {
 	// Kind is ledger.KindCharge or ledger.KindRun.
 	Kind          ledger.Kind
-	Service       string
 	Conversations []string
 	Since         time.Time
-	// For charges only.
-	Source string
 	// Latest keeps only the newest.
 	Latest bool
+
+	// For charges only.
+	Source string
 	Runs   []string
 	InRun  bool
 	Bases  []ledger.Basis
@@ -29,9 +29,6 @@ type Lookup struct {
 // Find returns whole records, oldest first, for writers that revise them.
 func (db *DB) Find(ctx context.Context, l Lookup) ([]ledger.Record, error) {
 	conditions := []string{oneOf("conversation", l.Conversations, "true"), oneOf("run", l.Runs, "true")}
-	if l.Service != "" {
-		conditions = append(conditions, "service = "+quote(l.Service))
-	}
 	if !l.Since.IsZero() {
 		conditions = append(conditions, fmt.Sprint("us >= ", l.Since.UnixMicro()))
 	}

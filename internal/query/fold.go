@@ -34,7 +34,12 @@ type folder struct {
 	sinks  []*segmenter
 	// changed holds the days whose rollup is out of date, and lost the lines that no longer stand.
 	changed map[int32]bool
-	lost    [][2]int64
+	lost    []lostLine
+}
+
+type lostLine struct {
+	place shelf.Place
+	day   int32
 }
 
 func fold(ctx context.Context, s *shelf.Shelf, zone *time.Location) (err error) {
@@ -64,18 +69,15 @@ func (f *folder) read(ctx context.Context) error {
 		f.sinks, sinks = append(f.sinks, sink), append(sinks, sink)
 	}
 	err = f.Read(ctx, sinks, func(line *shelf.Placed) {
-		f.lost = append(f.lost, [2]int64{int64(line.Place), int64(dayOf(line.At, f.zone))})
-		f.changed[dayOf(line.At, f.zone)] = true
+		day := dayOf(line.At, f.zone)
+		f.lost = append(f.lost, lostLine{line.Place, day})
+		f.changed[day] = true
 	})
 	for _, sink := range f.sinks {
 		f.Parts, f.Exports = append(f.Parts, sink.parts...), f.Exports || sink.exports
 		maps.Copy(f.changed, sink.days)
 	}
 	return err
-}
-
-func (f *folder) partsFor(role string) []shelf.Part {
-	return slices.DeleteFunc(slices.Clone(f.Parts), func(p shelf.Part) bool { return p.Role != role })
 }
 
 type executor interface {
@@ -92,7 +94,7 @@ func copying(ctx context.Context, db executor, query string) func(path string) e
 
 // with adds the rows of a role's part, if there is one, to a query's.
 func (f *folder) with(role, query, condition string) string {
-	if parts := f.partsFor(role); len(parts) > 0 {
+	if parts := f.PartsFor(role); len(parts) > 0 {
 		return query + " UNION ALL FROM " + parquet(f.shelf, parts) + " WHERE " + condition
 	}
 	return query
@@ -116,7 +118,7 @@ func (f *folder) writeDead(ctx context.Context) error {
 			return err
 		}
 		for _, line := range f.lost {
-			err = cmp.Or(err, rows.AppendRow(line[0], int32(line[1])))
+			err = cmp.Or(err, rows.AppendRow(int64(line.place), line.day))
 		}
 		return errors.Join(err, rows.Close())
 	})
@@ -124,7 +126,7 @@ func (f *folder) writeDead(ctx context.Context) error {
 }
 
 func (f *folder) writeRuns(ctx context.Context) error {
-	parts := f.partsFor(roleRuns)
+	parts := f.PartsFor(roleRuns)
 	if len(parts) == 0 || len(f.lost) == 0 && len(parts) == 1 {
 		return nil
 	}
@@ -176,12 +178,12 @@ func (f *folder) writeRollup(ctx context.Context) error {
 		return nil
 	}
 	keep := "false"
-	if runs := f.partsFor(roleRuns); len(runs) > 0 && f.Exports {
+	if runs := f.PartsFor(roleRuns); len(runs) > 0 && f.Exports {
 		keep = fmt.Sprintf(nearRunSQL, quoteAll(exportSources), longestSpan.Microseconds(), parquet(f.shelf, runs))
 	}
 	query := f.with(roleRollup, fmt.Sprintf(rollupSQL, keep, asLines+charges), "day NOT IN "+listOf(days))
 	if err := f.Replace(roleRollup, copying(ctx, f.engine, "FROM ("+query+") ORDER BY day")); err != nil {
 		return err
 	}
-	return f.engine.QueryRowContext(ctx, "SELECT count(*) > 0 FROM "+parquet(f.shelf, f.partsFor(roleRollup))+" WHERE pending AND rank = 0 AND NOT void").Scan(&f.Pending)
+	return f.engine.QueryRowContext(ctx, "SELECT count(*) > 0 FROM "+parquet(f.shelf, f.PartsFor(roleRollup))+" WHERE pending AND rank = 0 AND NOT void").Scan(&f.Pending)
 }

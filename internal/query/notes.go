@@ -58,7 +58,7 @@ func (f *folder) writeNotes(context.Context) error {
 	}
 	lost := make(map[shelf.Place]bool, len(f.lost))
 	for _, line := range f.lost {
-		lost[shelf.Place(line[0])] = true
+		lost[line.place] = true
 	}
 	notes, err := cachedNotes(f.shelf)
 	notes = slices.DeleteFunc(append(notes, added...), func(note placedNote) bool { return lost[note.Place] })

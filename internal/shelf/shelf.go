@@ -195,8 +195,8 @@ func (s *Shelf) closeReading() {
 }
 
 // PartsFor lists the parts that have one role.
-func (s *Shelf) PartsFor(role string) []Part {
-	return slices.DeleteFunc(slices.Clone(s.Parts), func(p Part) bool { return p.Role != role })
+func (m *Manifest) PartsFor(role string) []Part {
+	return slices.DeleteFunc(slices.Clone(m.Parts), func(p Part) bool { return p.Role != role })
 }
 
 // PathOf names a part in a way that still works if it has been deleted, where the system has one.
