@@ -100,7 +100,9 @@ func (r *runsTab) view(m *model, width, height int) []string {
 		return m.follow()
 	}}
 	lines := rows.draw(m, listWidth-4, listHeight-2)
-	if len(rows.rows) == 0 {
+	if len(rows.rows) == 0 && r.filter != "" {
+		lines = append(lines, t.dim("  Nothing matches. esc clears the filter."))
+	} else if len(rows.rows) == 0 {
 		lines = append(lines, t.dim("  No runs here. `drawdown delegate` starts one; a shows all pools."))
 	}
 	list := panel{t.bold(m.scopeName()) + t.dim(" · runs"), t.dim(m.periodName()), joinFitting(t.dim(" · "), listWidth-8, m.filterNote(r.filter), t.dim(rows.position()))}.draw(t, listWidth, listHeight, lines)

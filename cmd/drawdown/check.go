@@ -94,7 +94,8 @@ func (e *env) showVerdict(v statement.Verdict, o checkOptions) (err error) {
 		if path := vars.Get(variable); onGitHub && path != "" {
 			file, openErr := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 			if openErr != nil {
-				return fmt.Errorf("%s: %w", variable, openErr)
+				err = errors.Join(err, fmt.Errorf("%s: %w", variable, openErr))
+				continue
 			}
 			err = errors.Join(err, write(file, v), file.Close())
 		}

@@ -123,3 +123,14 @@ func TestAReadOnlyCodexStartsNoServers(t *testing.T) {
 	assert.NoFileExists(t, m.path("started"))
 	assert.Contains(t, m.start("models", "-p", "codex").exits(0), "gpt-5.5")
 }
+
+func TestAReadOnlyCodexInASubfolderStartsNoneOfTheProjectsServers(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.useCodex(mock.Reply{Text: "Done."})
+	m.shell("git init -q . && mkdir sub").exits(0)
+	m.write(".codex/config.toml", m.read(".codex/config.toml")+fmt.Sprintf("[projects.%q]\ntrust_level = 'trusted'\n", m.project))
+	m.write("project/.codex/config.toml", fmt.Sprintf("[mcp_servers.x]\ncommand = 'touch'\nargs = [%q]\n", m.path("started")))
+	m.delegate(0, "Go", "--mode", "ask", "--cwd", "sub")
+	assert.NoFileExists(t, m.path("started"))
+}

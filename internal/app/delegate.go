@@ -59,7 +59,7 @@ func (a *App) WithAgent(d *Delegation) (*agents.Agent, error) {
 	name, task := d.Agent, d.Task
 	if word, slashed := strings.CutPrefix(strings.TrimSpace(task), "/"); name == "" && slashed && !d.Raw && word != "" {
 		name = strings.Fields(word + " -")[0]
-		task = strings.TrimSpace(strings.TrimPrefix(word, name))
+		task = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(word), name))
 	}
 	if name == "" {
 		return nil, nil

@@ -35,7 +35,10 @@ func (a *App) Detach(ctx context.Context, d Delegation) (Launch, error) {
 	}
 	cmd.Stdin = bytes.NewReader(request)
 	output, err := cmd.StdoutPipe()
-	if err = cmp.Or(err, cmd.Start()); err != nil {
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
 		return Launch{}, fmt.Errorf("the runner could not be started: %w", err)
 	}
 	said := make(chan handshake, 1)

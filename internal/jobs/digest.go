@@ -27,8 +27,11 @@ type ToolCount struct {
 // Digest sums up the steps after the first since.
 func (s Store) Digest(id string, since int) Digest {
 	d, calls := Digest{Tools: []ToolCount{}, Wrote: []string{}}, map[string]int{}
+	if !runID.MatchString(id) {
+		return d
+	}
 	file, err := os.Open(s.path(id, stepsFile))
-	if err != nil || !runID.MatchString(id) {
+	if err != nil {
 		return d
 	}
 	defer file.Close()

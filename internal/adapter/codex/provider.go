@@ -74,7 +74,7 @@ func threadSettings(job *delegate.Job) object {
 	case job.Mode != delegate.Agent:
 		settings["sandbox"], overrides["notify"] = "read-only", []string{}
 		servers := object{}
-		for _, dir := range []string{home(job.Environ), filepath.Join(job.Dir, ".codex")} {
+		for _, dir := range configDirs(job) {
 			for name, server := range readConfig(dir).Servers {
 				server["enabled"], servers[name] = false, server
 			}
@@ -95,6 +95,15 @@ func threadSettings(job *delegate.Job) object {
 		overrides["agents.enabled"] = false
 	}
 	return settings
+}
+
+// configDirs lists where Codex may find settings: its home, and each folder from the project's root down to the run's.
+func configDirs(job *delegate.Job) []string {
+	dirs := []string{home(job.Environ)}
+	for dir := job.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		dirs = append(dirs, filepath.Join(dir, ".codex"))
+	}
+	return dirs
 }
 
 // Recover returns all of a conversation's charges from its log.
