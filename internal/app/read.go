@@ -73,8 +73,10 @@ func (a *App) reading(ctx context.Context, db *query.DB) (*Reading, error) {
 		return nil, err
 	}
 	book := budget.Book{Sums: view, Plans: a.Config.Plans, Catalog: a.Catalog, Now: moment.Now}
-	if _, err := os.Stat(a.Paths.Ledger); err != nil && a.options.LedgerDir != "" {
-		book.Troubles = []statement.Warning{{Code: "no_ledger", Message: "There is no folder " + a.Paths.Ledger + ", so these figures are of nothing.", Fix: "Check the path given to --ledger."}}
+	if a.options.LedgerDir != "" {
+		if _, err := os.Stat(a.Paths.Ledger); err != nil {
+			book.Troubles = []statement.Warning{{Code: "no_ledger", Message: "There is no folder " + a.Paths.Ledger + ", so these figures are of nothing.", Fix: "Check the path given to --ledger."}}
+		}
 	}
 	return &Reading{book, db, view}, nil
 }

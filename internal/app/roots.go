@@ -44,12 +44,16 @@ func (r Roots) Resolve(base, path string) (string, error) {
 func (r Roots) holdsWorktree(path string) bool {
 	worktrees := r.app.realPath(r.app.worktrees()) + string(filepath.Separator)
 	inside, ok := strings.CutPrefix(path, worktrees)
-	id, _, _ := strings.Cut(inside, string(filepath.Separator))
 	if !ok {
 		return false
 	}
+	id, _, _ := strings.Cut(inside, string(filepath.Separator))
 	run, err := r.app.Jobs().Look(id)
-	return err == nil && run.Origin != "" && r.CheckRun(id) == nil
+	if err != nil || run.Origin == "" {
+		return false
+	}
+	_, err = r.Resolve("", run.Origin)
+	return err == nil
 }
 
 func (a *App) worktrees() string { return filepath.Join(a.Paths.State, "worktrees") }

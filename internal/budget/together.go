@@ -1,22 +1,18 @@
 package budget
 
 import (
-	"cmp"
 	"runtime"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
 
 // together runs steps at once, since DuckDB spends most of a small query planning it, on one core.
 func together(steps ...func() error) error {
-	errs := make([]error, len(steps))
-	var running sync.WaitGroup
-	for i, step := range steps {
-		running.Go(func() { errs[i] = step() })
+	var group errgroup.Group
+	for _, step := range steps {
+		group.Go(step)
 	}
-	running.Wait()
-	return cmp.Or(errs...)
+	return group.Wait()
 }
 
 // eachOf works on several pools at once, and keeps their order.
